@@ -1,0 +1,1 @@
+"""Arrays and text in, numbers out."""

@@ -1,0 +1,1 @@
+"""URLs, politeness, fetching, extraction and the engine that joins them."""

@@ -1,0 +1,1 @@
+"""Crawl sites into SQLite and rank their pages."""
