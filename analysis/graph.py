@@ -21,3 +21,14 @@ class Graph:
     @property
     def size(self) -> int:
         return len(self.offsets) - 1
+
+    def kernel_arrays(self) -> tuple[NDArray[np.uint64], NDArray[np.uint32], Floats]:
+        """Offsets, targets and weights (empty if there are none), always of the same types.
+
+        A kernel then compiles once. Unsigned indices spare Numba a test for negative ones.
+        """
+        return (
+            np.ascontiguousarray(self.offsets, np.int64).view(np.uint64),
+            np.ascontiguousarray(self.targets, np.int32).view(np.uint32),
+            np.empty(0) if self.weights is None else np.ascontiguousarray(self.weights, np.float64),
+        )
