@@ -10,18 +10,22 @@ never transposed, and regions that have settled are skipped. G shrinks any vecto
 by the factor d in L1, so scores that sum to 1 are within |residual| / (1 - d) of the answer.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
 from crawlrank.analysis import push
 from crawlrank.analysis.graph import Floats, Graph
-from crawlrank.analysis.threads import Team, cores
+from crawlrank.analysis.lanes import aligned_zeros
+from crawlrank.analysis.threads import Stripes, Team, cores
 from crawlrank.config.errors import CrawlrankError, UsageError
 
 TOLERANCE = 1e-9
 MAX_SWEEPS = 100_000
+WIDTH = 4  # columns solved side by side, in one AVX register
 # The most that a sweep may skip, as a share of the residual. Below a half, it always moves both
 # positive and negative residual, and these cancel when they teleport.
 SKIPPED = 0.45
@@ -56,20 +60,24 @@ def pagerank(
         return Solution(np.zeros(teleport.shape), 0, 0.0)
     jumps = teleport.reshape(graph.size, -1).T
     starts = None if start is None else start.reshape(teleport.shape).reshape(graph.size, -1).T
-    scores = np.zeros(jumps.shape)
+    scores = np.empty(jumps.shape)
     links = _Links.of(graph, float(damping))
+    width = WIDTH if len(jumps) > 2 else 1
+    batches = [slice(first, first + width) for first in range(0, len(jumps), width)]
 
-    def solve(column: int) -> tuple[int, float]:
-        # Whole columns are the better way to share out the work, when there are several.
-        with Team(graph, split=len(jumps) == 1) as team:
-            surfer = _Surfer(links, team, jumps[column], scores[column])
-            return surfer.solve(None if starts is None else starts[column])
+    def solve(batch: slice) -> tuple[int, float]:
+        # Whole batches are the better way to share out the work, when there are several.
+        with Team(graph, split=len(batches) == 1) as team:
+            surfers = _Surfers(links, team, jumps[batch], width)
+            bound = surfers.solve(None if starts is None else starts[batch])
+        scores[batch] = surfers.scores.T[: len(scores[batch])]
+        return surfers.sweeps, bound
 
-    if len(jumps) == 1:
-        outcomes = [solve(0)]
+    if len(batches) == 1:
+        outcomes = [solve(batches[0])]
     else:
         with ThreadPoolExecutor(cores()) as pool:
-            outcomes = list(pool.map(solve, range(len(jumps))))
+            outcomes = list(pool.map(solve, batches))
     sweeps, bounds = zip(*outcomes, strict=True)
     return Solution(scores.T.reshape(teleport.shape), max(sweeps), max(bounds))
 
@@ -109,105 +117,125 @@ def _rescaled(graph: Graph, weights: Floats) -> Graph:
     return replace(graph, weights=weights / heaviest[sources])
 
 
-class _Surfer:
-    """Solves one column into `scores`, which come as zeros."""
+class _Surfers:
+    """Solves a batch of columns, one in each of `width` lanes."""
 
-    def __init__(self, links: _Links, team: Team, teleport: Floats, scores: Floats) -> None:
-        self.links, self.team, self.scores = links, team, scores
+    def __init__(self, links: _Links, team: Team, teleports: Floats, width: int) -> None:
+        self.links, self.team = links, team
         self.arrays = links.graph.kernel_arrays()
-        self.teleport = np.empty(len(scores))
-        if not _normalise(teleport, self.teleport):
+        self.lanes = (0,) * width
+        shape = links.graph.size, width
+        self.scores, self.teleport, self.previous = (aligned_zeros(*shape) for _ in range(3))
+        if not all(_fill(self.teleport, teleports)):
             raise UsageError("Teleport weights must be finite and not all zero.")
-        # A part's row holds the residual of its own nodes, and what it sends to the other's.
-        self.residual = np.zeros((team.parts, len(scores)))
-        self.previous = np.zeros(len(scores), np.float32)
+        # Each part holds the residual of its own nodes, and what it sends to the other's.
+        self.residual = aligned_zeros(team.parts, *shape)
         self.sweeps = 0
-        # What rounding can hide from `_measure`: half a unit a link, twice, and a few float steps.
-        self.rounding = len(links.graph.targets) * push.UNIT + 32 * float(np.finfo(float).eps)
 
-    def solve(self, start: Floats | None) -> tuple[int, float]:
-        """Returns the number of sweeps and the bound on the error."""
+    def solve(self, starts: Floats | None) -> float:
+        """Leaves the answer in `scores`, and returns the bound on its error."""
         slack = 1 - self.links.damping
-        allowed = TOLERANCE * slack - self.rounding
-        if start is not None and _normalise(start, self.scores):
-            total, norm = self._measure()
-        else:
-            total, norm = self._settle(1.0)
+        # What rounding can hide from `_measure`: half a unit a link, twice, and a few float steps.
+        rounding = len(self.links.graph.targets) * push.UNIT + 32 * float(np.finfo(float).eps)
+        allowed = TOLERANCE * slack - rounding
+        mass = np.zeros(len(self.lanes))
+        if starts is not None:
+            mass[:] = _fill(self.scores, starts)
+        # Where there are no scores yet, the whole teleport is residual.
+        total, norm = self._measure() if mass.any() else self._settle(1 - mass)
         # The running residual gathers rounding errors, so only a fresh one may end the search.
-        while not norm <= allowed:
-            if allowed <= 0 or self.sweeps >= MAX_SWEEPS or not np.isfinite(norm):
+        while not norm.max() <= allowed:
+            if allowed <= 0 or self.sweeps >= MAX_SWEEPS or not np.isfinite(norm).all():
                 raise CrawlrankError(
                     f"PageRank cannot get within {TOLERANCE:g} of the answer at a damping of "
                     f"{self.links.damping}. Lower the damping."
                 )
-            self._improve(total, norm, 0.95 * allowed)
-            self.scores /= self.scores.sum()
+            self._improve(mass, total, norm, 0.95 * allowed)
+            for lane in self.scores.T:
+                lane /= lane.sum()  # only one lane at a time does NumPy add pairwise
+            mass = np.ones(len(self.lanes))
             total, norm = self._measure()
-        return self.sweeps, (norm + self.rounding) / slack
+        return float(norm.max() + rounding) / slack
 
-    def _improve(self, total: float, norm: float, goal: float) -> None:
-        """Sweep until the residual, whose sum and norm are given, is `goal` times the scores."""
+    def _improve(self, mass: Floats, total: Floats, norm: Floats, goal: float) -> None:
+        """Sweep until the residual's `norm` is `goal` times `mass`, the sum of the scores."""
         damping, graph = self.links.damping, self.links.graph
         work = len(graph.targets) + push.NODE_COST * graph.size
-        mass = float(self.scores.sum())
         boost, trusted = 1.0, True
         errors: list[float] = []
-        while norm > goal * mass and self.sweeps < MAX_SWEEPS:
-            grown, linked = self._sweep(SKIPPED * norm / work, boost)
-            mass += grown
+        while self.sweeps < MAX_SWEEPS:
+            # Going by the worst lane alone is slower, but that lane is then sure to advance.
+            pending = norm.sum() if trusted and errors else norm.max()
+            grown, linked = self._sweep(SKIPPED * pending / work, boost)
+            mass = mass + grown
             # Whatever followed no link teleports, which brings the residual's sum back to 0.
             total, norm = self._settle(grown - damping * linked - total)
-            errors.append(norm / mass)
+            errors.append(float((norm / mass).max()))
+            if not errors[-1] > goal:
+                return
             if len(errors) > TRIAL and errors[-1] > errors[-1 - TRIAL] * damping**TRIAL:
                 boost, trusted = 1.0, False  # overshooting can diverge on directed cycles
             elif trusted and len(errors) > 2 and errors[-1] > errors[-3] * SLOW**2:
                 boost = BOOST
 
-    def _sweep(self, threshold: float, boost: float) -> tuple[float, float]:
+    def _sweep(self, threshold: float, boost: float) -> Floats:
         self.sweeps += 1
-        shared = (*self.arrays, self.links.shares, self.links.gains, self.scores)
-        return _added(
-            self.team.run(
-                lambda part, stripes: push.sweep(
-                    stripes, *shared, self.residual[part], self.previous, threshold, boost
-                )
+        shared = (self.lanes, *self.arrays, self.links.shares, self.links.gains, self.scores)
+        return self._summed(
+            lambda part, stripes, sums: push.sweep(
+                stripes, *shared, self.residual[part], self.previous, threshold, boost, sums
             )
         )
 
-    def _settle(self, jumping: float) -> tuple[float, float]:
+    def _settle(self, jumping: Floats) -> Floats:
         inboxes = self.residual[::-1] if self.team.parts == 2 else self.residual[:, :0]
-        return _added(
-            self.team.run(
-                lambda part, stripes: push.settle(
-                    stripes, self.residual[part], inboxes[part], self.teleport, jumping
-                )
+        return self._summed(
+            lambda part, stripes, sums: push.settle(
+                stripes,
+                self.lanes,
+                self.residual[part],
+                inboxes[part],
+                self.teleport,
+                jumping,
+                sums,
             )
         )
 
-    def _measure(self) -> tuple[float, float]:
+    def _measure(self) -> Floats:
         """Work out the residual afresh from the scores. Returns its sum and its norm."""
-        arrived = self.residual.view(np.int64)
-        shared = (*self.arrays, self.links.shares, self.scores)
+        shared = (self.lanes, *self.arrays, self.links.shares, self.scores)
 
-        def follow(part: int, stripes: push.Indices) -> None:
-            arrived[part] = 0
-            push.follow(stripes, *shared, arrived[part])
-            np.multiply(arrived[part], push.UNIT, out=self.residual[part])
+        def follow(part: int, stripes: Stripes, sums: Floats) -> None:
+            residual = self.residual[part]
+            residual.fill(0)
+            arrived, sent = residual.view(np.int64), aligned_zeros(len(self.lanes)).view(np.int64)
+            push.follow(stripes, *shared, arrived, sent)
+            residual.ravel()[:] = arrived.ravel()  # in one dimension, NumPy converts in place
+            residual *= push.UNIT
+            sums[0] = sent * push.UNIT
 
-        self.team.run(follow)
+        followed, _ = self._summed(follow)
         self.residual[0] -= self.scores
-        return self._settle(-float(self.residual.sum()))
+        return self._settle(1 - followed)
+
+    def _summed(self, work: Callable[[int, Stripes, Floats], None]) -> Floats:
+        """Run a kernel that reports up to two sums for each lane, and add up the parts."""
+        sums = np.zeros((self.team.parts, 2, len(self.lanes)))
+        self.team.run(lambda part, stripes: work(part, stripes, sums[part]))
+        return np.asarray(sums.sum(axis=0))
 
 
-def _normalise(weights: Floats, out: Floats) -> bool:
-    """Scale `weights` to sum 1 in `out`, or return False if they have no such scale."""
-    most = weights.max()
-    if not 0 < most < np.inf:
-        return False
-    np.divide(weights, most, out=out)  # first, so that the sum cannot overflow
-    out /= out.sum()
-    return True
+def _fill(lanes: Floats, vectors: Floats) -> list[bool]:
+    """Put `vectors`, scaled to sum 1, in the columns of `lanes`, repeating them to fill it.
 
-
-def _added(pairs: list[tuple[float, float]]) -> tuple[float, float]:
-    return sum(first for first, _ in pairs), sum(second for _, second in pairs)
+    Returns for each lane whether its vector could be scaled; if not, the lane is left alone.
+    """
+    filled = []
+    for lane, vector in zip(lanes.T, cycle(vectors)):
+        vector = np.array(vector, np.float64)
+        most = vector.max()
+        filled.append(bool(0 < most < np.inf))
+        if filled[-1]:
+            vector /= most  # first, so that the sum cannot overflow
+            np.divide(vector, vector.sum(), out=lane)
+    return filled

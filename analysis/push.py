@@ -1,5 +1,6 @@
 """The compiled loops of PageRank. `pagerank.py` explains the method.
 
+Scores, residuals and teleports have a row for each node and a column for each of `lanes`.
 Indices are unsigned throughout, constants too: Numba makes a float of signed plus unsigned.
 """
 
@@ -8,11 +9,13 @@ from numpy.typing import NDArray
 
 from crawlrank.analysis.graph import Floats
 from crawlrank.analysis.jit import kernel
+from crawlrank.analysis.lanes import add, if_less, load, store
 
 Indices = NDArray[np.uint64]
 Targets = NDArray[np.uint32]
+Lanes = tuple[int, ...]
 
-ONE, TWO, THREE, FOUR = np.arange(1, 5, dtype=np.uint64)
+ZERO, ONE, TWO, THREE, FOUR = np.arange(5, dtype=np.uint64)
 # Nodes are skipped a group at a time: deciding for each one costs more in mispredicted branches
 # than it saves in links.
 GROUP = np.uint64(64)
@@ -52,6 +55,7 @@ def weigh(
 @kernel(fastmath={"reassoc", "contract", "nsz"})
 def sweep(
     stripes: Indices,
+    lanes: Lanes,
     offsets: Indices,
     targets: Targets,
     weights: Floats,
@@ -59,15 +63,16 @@ def sweep(
     gains: Floats,
     scores: Floats,
     residual: Floats,
-    previous: NDArray[np.float32],
+    previous: Floats,
     threshold: float,
     boost: float,
-) -> tuple[float, float]:
+    sums: Floats,
+) -> None:
     """Move residual into `scores` and pass it on, wherever it exceeds `threshold` per unit of work.
 
-    Returns how much the scores grew, and how much of that was at nodes that have links.
+    Adds to `sums` how much the scores grew, and how much of that was at nodes that have links.
     """
-    grown = linked = 0.0
+    grown, linked = load(sums, ZERO, lanes), load(sums, ONE, lanes)
     for stripe in range(len(stripes)):
         stop = stripes[stripe, 1]
         last = stripes[stripe, 0]
@@ -75,85 +80,110 @@ def sweep(
             first = last
             last = first + GROUP if first + GROUP < stop else stop
             waiting = 0.0
-            for node in range(first, last):
-                waiting += abs(residual[node])
+            for at in range(first * np.uint64(len(lanes)), last * np.uint64(len(lanes))):
+                waiting += abs(residual.flat[at])
             work = float(offsets[last] - offsets[first]) + NODE_COST * float(last - first)
             if waiting <= threshold * work:
                 continue
             for node in range(first, last):
-                held, before = residual[node], np.float64(previous[node])
-                previous[node] = held
-                # A residual that keeps its sign and shrinks slowly will come back: overshoot.
-                slow = (held * before > 0.3 * before * before) & (held * before < before * before)
-                step = held * gains[node] * (boost if slow else 1.0)
-                step = step if step > -scores[node] else -scores[node]
-                scores[node] += step
-                residual[node] = held - step
-                grown += step
-                linked += step if shares[node] > 0 else 0.0
+                held, before = load(residual, node, lanes), load(previous, node, lanes)
+                store(previous, node, held)
+                # A residual that is 0.3 to 1 times the last one will keep coming back: overshoot.
+                factor = if_less(abs(held - before * 0.65), abs(before * 0.35), boost, 1.0)
+                step = held * gains[node] * factor
+                score = load(scores, node, lanes)
+                step = if_less(score + step, 0.0, score * -1.0, step)
+                store(scores, node, score + step)
+                store(residual, node, held - step)
+                grown = grown + step
+                linked = linked + step * (1.0 if shares[node] > 0 else 0.0)
                 amount = step * shares[node]
                 link, end = offsets[node], offsets[node + ONE]
                 if len(weights):
                     for at in range(link, end):
-                        residual[targets[at]] += amount * weights[at]
+                        add(residual, targets[at], amount * weights[at])
                     continue
                 # Reading four targets ahead of the writes is twice as fast as a plain loop.
                 while link + FOUR <= end:
                     a, b = targets[link], targets[link + ONE]
                     c, d = targets[link + TWO], targets[link + THREE]
-                    residual[a] += amount
-                    residual[b] += amount
-                    residual[c] += amount
-                    residual[d] += amount
+                    add(residual, a, amount)
+                    add(residual, b, amount)
+                    add(residual, c, amount)
+                    add(residual, d, amount)
                     link += FOUR
                 while link < end:
-                    residual[targets[link]] += amount
+                    add(residual, targets[link], amount)
                     link += ONE
-    return grown, linked
+    store(sums, ZERO, grown)
+    store(sums, ONE, linked)
 
 
 @kernel(fastmath={"reassoc", "contract", "nsz"})
 def settle(
-    stripes: Indices, residual: Floats, inbox: Floats, teleport: Floats, jumping: float
-) -> tuple[float, float]:
+    stripes: Indices,
+    lanes: Lanes,
+    residual: Floats,
+    inbox: Floats,
+    teleport: Floats,
+    jumping: Floats,
+    sums: Floats,
+) -> None:
     """Add to `residual` what the other part sent, if there is one, and what is `jumping`.
 
-    Returns the residual's sum and its L1 norm.
+    Adds to `sums` the residual's sum and its L1 norm.
     """
-    total = norm = 0.0
+    total, norm = load(sums, ZERO, lanes), load(sums, ONE, lanes)
+    jump = load(jumping, ZERO, lanes)
     for stripe in range(len(stripes)):
         for node in range(stripes[stripe, 0], stripes[stripe, 1]):
-            held = residual[node] + jumping * teleport[node]
+            held = load(residual, node, lanes) + load(teleport, node, lanes) * jump
             if len(inbox):
-                held += inbox[node]
-                inbox[node] = 0.0
-            residual[node] = held
-            total += held
-            norm += abs(held)
-    return total, norm
+                held = held + load(inbox, node, lanes)
+                store(inbox, node, jump * 0.0)
+            store(residual, node, held)
+            total = total + held
+            norm = norm + abs(held)
+    store(sums, ZERO, total)
+    store(sums, ONE, norm)
 
 
 @kernel()
 def follow(
     stripes: Indices,
+    lanes: Lanes,
     offsets: Indices,
     targets: Targets,
     weights: Floats,
     shares: Floats,
     scores: Floats,
     arrived: NDArray[np.int64],
+    sent: NDArray[np.int64],
 ) -> None:
-    """Add up what `scores` send along the links, in whole `UNIT`s.
+    """Add up what `scores` send along the links, by target and in all, in whole `UNIT`s.
 
     Integers add exactly, whereas a float sum of a million inlinks is too coarse for the bound.
     """
     for stripe in range(len(stripes)):
         for node in range(stripes[stripe, 0], stripes[stripe, 1]):
-            amount = scores[node] * shares[node] / UNIT
-            if len(weights):
-                for at in range(offsets[node], offsets[node + ONE]):
-                    arrived[targets[at]] += np.int64(amount * weights[at] + 0.5)
-            else:
-                units = np.int64(amount + 0.5)
-                for at in range(offsets[node], offsets[node + ONE]):
-                    arrived[targets[at]] += units
+            for lane in range(len(lanes)):
+                amount = scores[node, lane] * shares[node] / UNIT
+                link, end = offsets[node], offsets[node + ONE]
+                total = np.int64(0)
+                if not len(weights):
+                    units = np.int64(amount + 0.5)
+                    while link + FOUR <= end:
+                        a, b = targets[link], targets[link + ONE]
+                        c, d = targets[link + TWO], targets[link + THREE]
+                        arrived[a, lane] += units
+                        arrived[b, lane] += units
+                        arrived[c, lane] += units
+                        arrived[d, lane] += units
+                        total += 4 * units
+                        link += FOUR
+                while link < end:
+                    units = np.int64(amount * (weights[link] if len(weights) else 1.0) + 0.5)
+                    arrived[targets[link], lane] += units
+                    total += units
+                    link += ONE
+                sent[lane] += total

@@ -15,7 +15,8 @@ Stripes = NDArray[np.uint64]  # rows of (first node, last node + 1)
 
 # With fewer links, waking a thread for each pass costs about what it saves.
 MIN_LINKS_TO_SPLIT = 500_000
-# Enough stripes to even out the work, and few enough to keep most of a site's links inside one.
+# More stripes even out the work but cut more links, and a link between parts takes effect a sweep
+# late: cnr-2000 needs 46 sweeps with 2 and 74 with 16.
 STRIPES_PER_PART = 2
 
 
