@@ -26,13 +26,12 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 TOLERANCE = 1e-9
 MAX_SWEEPS = 100_000
 WIDTH = 4  # columns solved side by side, in one AVX register
-# The most that a sweep may skip, as a share of the residual. Below a half, it always moves both
-# positive and negative residual, and these cancel when they teleport.
-SKIPPED = 0.45
+DRAINED = 1e-3  # scores that sum to less than this have all but vanished
+SKIPPED = 0.45  # a sweep skips nodes with less than this share of the mean residual for their work
 # Over-relaxation saves a third of the work on cnr-2000, where 1.45 is slower and 1.6 stalls.
 BOOST = 1.3
-SLOW = 0.45  # it only hurts while sweeps shrink the residual by a better factor than this
-TRIAL = 10  # it is dropped if it falls behind power iteration over this many sweeps
+SLOW = 0.42  # it only hurts while sweeps shrink the residual by a better factor than this
+TRIAL = 10  # a shortcut is judged against power iteration over this many sweeps
 
 
 @dataclass(frozen=True)
@@ -117,6 +116,33 @@ def _rescaled(graph: Graph, weights: Floats) -> Graph:
     return replace(graph, weights=weights / heaviest[sources])
 
 
+class _Pace:
+    """Picks the shortcuts for the next sweep, and gives each up if it does not pay.
+
+    Overshooting can diverge on directed cycles, and skipping can stall. Without either, sweeps
+    converge on every graph, at the rate of the damping or better.
+    """
+
+    def __init__(self, damping: float) -> None:
+        self.boost, self.skipped = 1.0, SKIPPED
+        self._may_boost = True
+        self._expected = damping**TRIAL
+        self._errors: list[float] = []
+
+    def observe(self, error: float) -> None:
+        errors = self._errors
+        errors.append(error)
+        progress = error / errors[-1 - TRIAL] if len(errors) > TRIAL else 0
+        if not self._may_boost:
+            if progress > self._expected**0.5:
+                self.skipped = 0.0
+        elif progress > self._expected:
+            self.boost, self._may_boost = 1.0, False
+            errors.clear()
+        elif len(errors) > 2 and error > errors[-3] * SLOW**2:
+            self.boost = BOOST
+
+
 class _Surfers:
     """Solves a batch of columns, one in each of `width` lanes."""
 
@@ -161,22 +187,18 @@ class _Surfers:
         """Sweep until the residual's `norm` is `goal` times `mass`, the sum of the scores."""
         damping, graph = self.links.damping, self.links.graph
         work = len(graph.targets) + push.NODE_COST * graph.size
-        boost, trusted = 1.0, True
-        errors: list[float] = []
+        pace = _Pace(damping)
         while self.sweeps < MAX_SWEEPS:
-            # Going by the worst lane alone is slower, but that lane is then sure to advance.
-            pending = norm.sum() if trusted and errors else norm.max()
-            grown, linked = self._sweep(SKIPPED * pending / work, boost)
+            grown, linked = self._sweep(pace.skipped * norm.sum() / work, pace.boost)
             mass = mass + grown
             # Whatever followed no link teleports, which brings the residual's sum back to 0.
-            total, norm = self._settle(grown - damping * linked - total)
-            errors.append(float((norm / mass).max()))
-            if not errors[-1] > goal:
+            # Skipping can drain a lane's scores, and all zeros solve G x = x too: refill it.
+            drained = mass < DRAINED
+            total, norm = self._settle(grown - damping * linked - total + drained)
+            error = float((norm / np.maximum(mass, DRAINED)).max())
+            if not error > goal:
                 return
-            if len(errors) > TRIAL and errors[-1] > errors[-1 - TRIAL] * damping**TRIAL:
-                boost, trusted = 1.0, False  # overshooting can diverge on directed cycles
-            elif trusted and len(errors) > 2 and errors[-1] > errors[-3] * SLOW**2:
-                boost = BOOST
+            pace.observe(error)
 
     def _sweep(self, threshold: float, boost: float) -> Floats:
         self.sweeps += 1

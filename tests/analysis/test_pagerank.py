@@ -84,6 +84,15 @@ def test_directed_cycles_which_defeat_over_relaxation(size, step, parts):
     assert_solves(pagerank(graph, teleport, 0.97), exact(graph, teleport, 0.97))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_tiny_graphs_from_a_start_on_one_node(seed, parts):
+    random = np.random.default_rng(seed)
+    for size in random.integers(2, 6, 30):
+        graph = from_links(size, *random.integers(size, size=(2, size + seed)))
+        teleport, start = np.eye(size)[random.integers(size, size=2)]
+        assert_solves(pagerank(graph, teleport, 0.85, start), exact(graph, teleport, 0.85))
+
+
 def test_a_warm_start_saves_sweeps(parts):
     graph = random_graph(2)
     cold = pagerank(graph)
