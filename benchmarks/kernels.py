@@ -20,7 +20,7 @@ import numpy as np
 from scipy.sparse import linalg
 
 from benchmarks import graphs
-from crawlrank.kernels import hits, pagerank
+from crawlrank.api.kernels import hits, pagerank
 
 DAMPING = 0.85
 TOLERANCE = 1e-9

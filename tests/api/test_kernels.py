@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from crawlrank.api.kernels import hits, pagerank
 from crawlrank.config.errors import UsageError
-from crawlrank.kernels import hits, pagerank
 
 LINKS = np.array([[0, 2, 1, 0], [0, 0, 3, 0], [1, 0, 1, 4], [0, 0, 0, 0]])
 FORMATS = ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"]
@@ -114,7 +114,7 @@ def test_refuses_a_teleport_to_an_unknown_node():
 
 def test_a_matrix_needs_no_networkx():
     script = (
-        "import sys; from crawlrank.kernels import pagerank; pagerank([[1]]);"
+        "import sys; from crawlrank.api.kernels import pagerank; pagerank([[1]]);"
         "sys.exit('networkx' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,50 @@
+# make crawl SEED=https://example.org/ [DB=site.db] [ARGS='--max-pages 500']
+PYTHON ?= python3
+BIN := .venv/bin
+
+# A URL may hold `$`, `&` or quotes, so the shell gets it through the environment.
+unexport SEED
+export CRAWL_SEED := $(value SEED)
+export CRAWL_DB := $(value DB)
+SITE_DB = $$(printf '%s\n' "$${CRAWL_SEED:-demo}" \
+	| sed -E 's|^[A-Za-z]+://||; s|[/?\# ].*||; s|.*@||; s|[^[:alnum:].-]|_|g').db
+FILE = "$${CRAWL_DB:-$(SITE_DB)}"
+unexport ARGS
+
+.PHONY: crawl rank test lint bench
+
+crawl: .venv/has-product
+ifneq ($(value SEED),)
+	@set -f; $(BIN)/crawlrank crawl $(FILE) $$CRAWL_SEED $(value ARGS)
+else ifneq ($(wildcard $(filter-out demo.db,$(value DB))),)
+	@$(BIN)/crawlrank crawl $(FILE) $(value ARGS)
+else
+	@$(BIN)/python -m crawlrank.demo $(FILE) --delay 0.05 $(value ARGS)
+endif
+ifeq ($(filter --no-rank,$(value ARGS)),)
+	@$(BIN)/crawlrank top $(FILE) -n 10
+endif
+
+rank: .venv/has-product
+	@$(BIN)/crawlrank rank $(FILE) $(value ARGS)
+
+test: .venv/has-test
+	$(BIN)/python -m pytest -q -n auto $(value ARGS)
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python .ci/check_wheel.py
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(value ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	@echo "installing into .venv" >&2
+	@$(BIN)/python -m pip install --quiet --editable '.$(if $(filter product,$*),,[$*])' >&2
+	@touch $@

@@ -1,0 +1,42 @@
+"""The crawl beside tuned Scrapy, on the Debian documentation sites."""
+
+import statistics
+import sys
+
+import crawlrank
+from benchmarks.processes import CRAWLRANK, measure
+from benchmarks.sites import SITES, fresh_file, serve_site
+
+_ROUNDS = 3
+
+
+def ours(seed, name, *options):
+    db = fresh_file(f"{name}.db")
+    flags = ["--delay", "0", "--per-host", "32", "--no-rank", *options]
+    cost = measure([*CRAWLRANK, "crawl", db, seed, *flags])
+    query = "SELECT count(*) AS pages FROM pages WHERE text IS NOT NULL"
+    return crawlrank.open(db).sql(query)[0]["pages"], cost
+
+
+def scrapy(seed, _name):
+    output = fresh_file("scrapy.jsonl")
+    cost = measure([sys.executable, "-m", "benchmarks.scrapy_spider", seed, output])
+    return len(output.read_bytes().splitlines()), cost
+
+
+def main(*names):
+    print(f"{'site':12}{'crawler':11}{'pages':>7}{'seconds':>9}{'peak MB':>9}{'ratio':>7}")
+    for name in names or SITES:
+        with serve_site(name) as seed:
+            ours(seed, name, "--max-pages", "50")  # fills the cache of compiled code
+            rounds = [(ours(seed, name), scrapy(seed, name)) for _ in range(_ROUNDS)]
+        base = None
+        for crawler, runs in zip(("crawlrank", "Scrapy"), zip(*rounds, strict=True), strict=True):
+            seconds = statistics.median(cost.seconds for _, cost in runs)
+            megabytes = max(cost.megabytes for _, cost in runs)
+            base = base or seconds
+            print(
+                f"{name:12}{crawler:11}{runs[0][0]:7}{seconds:9.2f}{megabytes:9.0f}"
+                f"{seconds / base:7.1f}",
+                flush=True,
+            )

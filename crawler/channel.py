@@ -1,0 +1,48 @@
+"""Pickled messages over a socket between our own processes, sent a few at a time."""
+
+import asyncio
+import pickle
+from collections.abc import Callable
+from typing import Any, cast
+
+_LENGTH_BYTES = 4
+
+
+class Channel(asyncio.Protocol):
+    def __init__(self, receive: Callable[[list[Any]], None], closed: Callable[[], None]) -> None:
+        self._receive, self._closed = receive, closed
+        self._transport: asyncio.Transport | None = None
+        self._incoming = bytearray()
+        self._outgoing: list[object] = []
+
+    def send(self, message: object) -> int:
+        """Send with the next flush, which comes by itself soon. Returns how many are waiting."""
+        if not self._outgoing:
+            asyncio.get_running_loop().call_soon(self.flush)
+        self._outgoing.append(message)
+        return len(self._outgoing)
+
+    def flush(self) -> None:
+        if self._outgoing and self._transport and not self._transport.is_closing():
+            frame = pickle.dumps(self._outgoing, pickle.HIGHEST_PROTOCOL)
+            self._outgoing = []
+            self._transport.write(len(frame).to_bytes(_LENGTH_BYTES) + frame)
+
+    def close(self) -> None:
+        if self._transport:
+            self._transport.abort()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self.flush()
+
+    def data_received(self, data: bytes) -> None:
+        incoming = self._incoming
+        incoming += data
+        while len(incoming) >= (end := _LENGTH_BYTES + int.from_bytes(incoming[:_LENGTH_BYTES])):
+            messages = pickle.loads(memoryview(incoming)[_LENGTH_BYTES:end])
+            del incoming[:end]
+            self._receive(messages)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._closed()

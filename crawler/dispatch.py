@@ -1,0 +1,219 @@
+"""Choosing a host's next request, and deciding what becomes of its answer."""
+
+import heapq
+import itertools
+import math
+import time
+from collections.abc import Callable
+
+from crawlrank.config import limits
+from crawlrank.crawler import refresh
+from crawlrank.crawler.hosts import Host
+from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.messages import Purpose, Request, Sent, Trouble, Visit
+from crawlrank.crawler.recorder import Recorder
+from crawlrank.crawler.resolver import Resolver
+from crawlrank.crawler.retries import cause_of, weigh
+from crawlrank.crawler.state import CrawlState
+from crawlrank.crawler.urls import origin_of
+from crawlrank.storage.codes import Flag, State
+
+_PRIVATE = "private address (see --allow-private)"
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        crawl: CrawlState,
+        recorder: Recorder,
+        headers: dict[str, dict[str, str]],
+        notify: Callable[[], None],
+    ) -> None:
+        self.in_flight: dict[int, Job] = {}
+        self.pages_under_way = 0  # in flight, or to be tried again
+        self.retries: list[tuple[float, int, Job]] = []
+        self.resolver = Resolver(crawl.settings, crawl.hosts, self._resolved)
+        self._crawl, self._recorder, self._headers, self._notify = crawl, recorder, headers, notify
+        self._hosts, self._frontier, self._settings = crawl.hosts, crawl.frontier, crawl.settings
+        self._tickets = itertools.count(1)
+        for origin in dict.fromkeys(map(origin_of, crawl.seeds.values())):
+            self.resolver.start(self._hosts.at(origin), is_seed=True)
+
+    def take_turn(self, host: Host, now: float, *, new_pages: bool) -> Request | None:
+        """Use a host's turn. Not every turn ends in a request."""
+        job = self._next_job(host, now, new_pages)
+        if job is None:
+            return None
+        ticket = next(self._tickets)
+        self.in_flight[ticket] = job
+        job.asked_at, job.awaits_sending = now, host.pace.interval > 0
+        self._hosts.started(host, now, awaits_sending=job.awaits_sending)
+        headers = self._headers.get(host.origin, {}) | refresh.validators(job.previous)
+        if cookies := self._crawl.cookies.header_for(job.url):
+            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), cookies)))
+        params = host.session_params
+        purpose = job.purpose.value
+        return Request(ticket, job.url, purpose, headers, job.awaits_sending, host.trusted, params)
+
+    def release_retries(self, now: float) -> None:
+        while self.retries and self.retries[0][0] <= now:
+            job = heapq.heappop(self.retries)[2]
+            if job.host.parked:
+                self._abandon(job)
+            else:
+                (job.host.urgent if job.owner else job.host.jobs).append(job)
+                self._hosts.wake(job.host)
+
+    def on_sent(self, sent: Sent) -> None:
+        if (job := self.in_flight.get(sent.ticket)) and job.awaits_sending:
+            job.awaits_sending = False
+            self._hosts.sent(job.host, sent.time)
+
+    def on_visit(self, visit: Visit, now: float) -> None:
+        self.on_sent(Sent(visit.ticket, now))  # in case it never went out
+        job = self.in_flight.pop(visit.ticket)
+        if visit.cookies:
+            self._crawl.cookies.store(job.url, visit.cookies)
+        if visit.trouble is Trouble.KILLED_WORKER and job.page:
+            job.attempts += bool(self._frontier.flags[job.page] & Flag.STRUCK)
+            self._frontier.change_flags(job.page, add=Flag.STRUCK)
+        verdict = weigh(self._hosts, job, visit, now)
+        if verdict.host_is_down:
+            self._park(job.host, cause_of(visit))
+            self._abandon(job)
+        elif verdict.retry_in is not None:
+            heapq.heappush(self.retries, (now + verdict.retry_in, visit.ticket, job))
+        elif job.purpose is Purpose.ROBOTS:
+            self._crawl.robots.receive(job, visit, now)
+            if job.owner and job.owner.parked:
+                self._park(job.owner, job.owner.parked)
+        elif job.purpose is Purpose.SITEMAP:
+            self._crawl.sitemaps.receive(job, visit)
+        elif self._insists_on_parameter(job, visit):
+            heapq.heappush(self.retries, (now, visit.ticket, job))
+        else:
+            self.pages_under_way -= job.purpose is not Purpose.STATUS
+            self._recorder.record(job, visit)
+        self._hosts.finished(job.host)
+
+    def _next_job(self, host: Host, now: float, new_pages: bool) -> Job | None:
+        if host.address is None:
+            self.resolver.start(host)
+        elif self._hosts.wait_is_too_long(host):
+            self._park(host, _long_wait(host, now))
+        elif host.private:
+            self._refuse_private(host)
+        elif host.urgent:
+            return host.urgent.pop()
+        elif self._crawl.robots.are_known(host, now):
+            has_pages = new_pages and self._frontier.best_priority(host.id) is not None
+            # Sitemaps and retries take every other turn, so that neither side starves.
+            host.job_went_last = bool(host.jobs) and not (host.job_went_last and has_pages)
+            if host.job_went_last:
+                return self._allowed(host.jobs.pop())
+            if has_pages:
+                return self._page_job(host, self._frontier.pop(host.id))
+        return None
+
+    def _allowed(self, job: Job) -> Job | None:
+        assert job.host.robots
+        if job.purpose is Purpose.SITEMAP and not job.host.robots.allows(job.url):
+            self._crawl.sitemaps.fail(job, "disallowed by robots.txt")
+            return None
+        return job
+
+    def _page_job(self, host: Host, page: int) -> Job | None:
+        url, flags = self._crawl.store.url(page), self._frontier.flags.item(page)
+        is_check = self._frontier.state.item(page) >= State.TO_CHECK
+        verdict = self._last_check(host, page, url, flags, is_check)
+        if verdict is State.ALIAS:
+            self._recorder.record_alias(page, self._crawl.clean(host, url))
+        elif verdict is not State.QUEUED:
+            self._skip(page, verdict)
+        elif is_check:
+            return Job(Purpose.STATUS, url, host, page)
+        else:
+            previous = self._crawl.store.fetch(page) if flags & Flag.DUE else None
+            host.pace.pages += previous is None
+            self.pages_under_way += 1
+            purpose = Purpose.SEED if flags & Flag.SEED else Purpose.PAGE
+            return Job(purpose, url, host, page, previous)
+        return None
+
+    def _last_check(self, host: Host, page: int, url: str, flags: int, is_check: bool) -> State:
+        """What can only be told when a page's turn has come. QUEUED lets it go ahead."""
+        crawl = self._crawl
+        assert host.robots
+        if not host.robots.allows(url):
+            return State.ROBOTS
+        if is_check:
+            return State.QUEUED
+        if flags & Flag.DUE:  # the rules may have changed since it was fetched
+            return crawl.rules.judge(url, flags | Flag.FOLLOWED, self._frontier.depth.item(page), 0)
+        if not flags & Flag.SEED and crawl.clean(host, url) != url:
+            return State.ALIAS
+        if not flags & Flag.VOUCHED and crawl.traps.skips(page, url):
+            return State.TRAP
+        is_spent = host.pace.pages >= (self._settings.max_pages_per_host or math.inf)
+        return State.HOST_BUDGET if is_spent else State.QUEUED
+
+    def _skip(self, page: int, state: State) -> None:
+        if self._frontier.flags[page] & Flag.DUE:  # what was stored stays
+            self._frontier.change_flags(page, remove=Flag.DUE)
+        else:
+            self._frontier.set_state(page, state)
+
+    def _insists_on_parameter(self, job: Job, visit: Visit) -> bool:
+        """Whether a page redirects to itself plus a parameter that we drop. Then we play along."""
+        target = visit.redirect_to
+        if not target or target == job.url or job.hops >= 2 or job.purpose is Purpose.STATUS:
+            return False
+        if self._crawl.clean(job.host, target) != self._crawl.store.url(job.page):
+            return False
+        job.url, job.hops = target, job.hops + 1
+        return True
+
+    def _refuse_private(self, host: Host) -> None:
+        while self._frontier.best_priority(host.id) is not None:
+            self._skip(self._frontier.pop(host.id), State.PRIVATE)
+        while host.urgent:
+            self._crawl.robots.fail(host.urgent.pop(), f"it redirects to a {_PRIVATE}")
+        while host.jobs:
+            self._crawl.sitemaps.fail(host.jobs.pop(), _PRIVATE)
+
+    def _resolved(self, host: Host, problem: str | None) -> None:
+        if problem:
+            self._park(host, problem)
+        self._hosts.wake(host)
+        self._notify()
+
+    def _park(self, host: Host, reason: str) -> None:
+        """Leave the host's pages queued for a later run."""
+        self._hosts.park(host, reason)
+        for job in host.urgent + host.jobs:
+            self._abandon(job)
+        host.urgent, host.jobs = [], []
+        for page in host.given_up:  # their failures were the host's, then
+            self._frontier.change_flags(page, add=Flag.DUE)
+        if self._settings.check_external and not self._crawl.rules.scope.is_home(host.origin):
+            while self._frontier.best_priority(host.id) is not None:
+                page = self._frontier.pop(host.id)
+                self._abandon(Job(Purpose.STATUS, "", host, page))
+
+    def _abandon(self, job: Job) -> None:
+        reason = job.host.parked or ""
+        if job.owner:
+            self._crawl.robots.fail(job, reason)
+        elif job.purpose <= Purpose.SEED:
+            self.pages_under_way -= 1
+            if job.previous and job.previous.succeeded:
+                self._recorder.health.note(job, reason)
+        elif job.page and State.TO_CHECK <= self._frontier.state[job.page] <= State.CHECK_FAILED:
+            self._recorder.record(job, Visit(trouble=Trouble.NO_CONNECTION, reason=reason))
+
+
+def _long_wait(host: Host, now: float) -> str:
+    if host.pace.delay > limits.LONGEST_WAIT:
+        return f"the host asks for {host.pace.delay:g} s between requests"
+    until = time.gmtime(time.time() + host.pace.next_time - now)
+    return time.strftime("the host asks to wait until %Y-%m-%d %H:%M UTC", until)

@@ -1,0 +1,131 @@
+"""The requests that are not pages: robots.txt and sitemaps."""
+
+from collections import Counter
+
+from crawlrank.config import limits
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.discovery import Discovery
+from crawlrank.crawler.hosts import Host, Hosts
+from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.messages import Purpose, Visit
+from crawlrank.crawler.retries import cause_of
+from crawlrank.crawler.robots import Robots, parse_robots
+from crawlrank.crawler.rules import Scope
+from crawlrank.crawler.sitemaps import Listing
+from crawlrank.crawler.urls import origin_of, parameter_filter
+from crawlrank.storage import resume
+from crawlrank.storage.checkpoint import Checkpoint
+from crawlrank.storage.codes import Flag
+
+
+class RobotsErrands:
+    def __init__(self, settings: Settings, hosts: Hosts, sitemaps: "SitemapErrands") -> None:
+        self._settings, self._hosts, self._sitemaps = settings, hosts, sitemaps
+
+    def are_known(self, host: Host, now: float) -> bool:
+        """If the host's rules are not at hand, this sends for them."""
+        if host.robots and now < host.robots_expiry:
+            return True
+        if self._settings.ignore_robots:
+            self._settle(host, Robots(), now)
+            return True
+        host.blocked = True
+        self._send(f"{host.origin}/robots.txt", host, 0)
+        return False
+
+    def receive(self, job: Job, visit: Visit, now: float) -> None:
+        owner = job.owner
+        assert owner
+        if visit.trouble or (visit.status or 0) >= 500 or visit.status in (408, 429):
+            self.fail(job, cause_of(visit))
+        elif visit.redirect_to and job.hops < limits.ROBOTS_REDIRECTS:
+            self._send(visit.redirect_to, owner, job.hops + 1)
+        else:  # any other status comes without a body, which allows everything
+            self._settle(owner, parse_robots(visit.body, job.url, self._settings.user_agent), now)
+
+    def fail(self, job: Job, cause: str) -> None:
+        """Without its rules, nothing may be fetched from a host."""
+        assert job.owner
+        self._hosts.park(job.owner, f"robots.txt could not be read: {cause}")
+
+    def _send(self, url: str, owner: Host, hops: int) -> None:
+        host = self._hosts.at(origin_of(url))
+        job = Job(Purpose.ROBOTS, url, host, owner=owner, hops=hops)
+        if host.parked:
+            self.fail(job, host.parked)
+        else:
+            host.urgent.append(job)
+            self._hosts.wake(host)
+
+    def _settle(self, host: Host, robots: Robots, now: float) -> None:
+        host.robots, host.robots_expiry, host.blocked = robots, now + limits.ROBOTS_SECONDS, False
+        host.pace.delay = max(host.pace.delay, robots.delay)
+        self._sitemaps.look_at(host, robots)
+        self._hosts.wake(host)
+
+
+class SitemapErrands:
+    """Each sitemap is read once in a crawl, and once more in each refresh."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        hosts: Hosts,
+        scope: Scope,
+        discovery: Discovery,
+        store: Checkpoint,
+    ) -> None:
+        self._settings, self._hosts, self._scope = settings, hosts, scope
+        self._discovery, self._store = discovery, store
+        self._known: set[str] = set()
+        self._per_host: Counter[Host] = Counter()
+
+    def load(self, seeds: list[str], *, read_again: bool) -> None:
+        self._known.update(seeds)  # a seed is read as a sitemap if it is one
+        for url, nesting, listed in resume.read_sitemaps(self._store.db):
+            if self._settings.sitemaps and (read_again or listed is None):
+                self._send(url, nesting)
+            self._known.add(url)
+
+    def look_at(self, host: Host, robots: Robots) -> None:
+        if self._settings.sitemaps and self._scope.is_home(host.origin):
+            for url in robots.sitemaps or [f"{host.origin}/sitemap.xml"]:
+                self._send(url, 0)
+
+    def receive(self, job: Job, visit: Visit) -> None:
+        if visit.listing:
+            self.take(visit.listing, job.hops)
+            self._record(job, len(visit.listing.pages), visit.listing.problem)
+        elif visit.redirect_to:
+            self._send(visit.redirect_to, job.hops + 1)
+            self._record(job, 0, None)
+        else:
+            self.fail(job, cause_of(visit))
+
+    def fail(self, job: Job, cause: str) -> None:
+        self._record(job, 0, cause)
+
+    def take(self, listing: Listing, nesting: int) -> None:
+        clean = parameter_filter(self._settings.drop_param, self._settings.keep_param)
+        urls = [clean(url).encode() for url in listing.pages]
+        self._discovery.add(urls, Flag.IN_SITEMAP | Flag.FOLLOWED | Flag.VOUCHED)
+        self._store.batch.graph_changed = True
+        for url in listing.sitemaps:
+            self._send(url, nesting + 1)
+
+    def _record(self, job: Job, listed: int, problem: str | None) -> None:
+        self._store.batch.sitemaps[job.url] = (job.hops, listed, problem)
+
+    def _send(self, url: str, nesting: int) -> None:
+        if url in self._known:
+            return
+        self._known.add(url)
+        host = self._hosts.at(origin_of(url))
+        job = Job(Purpose.SITEMAP, url, host, hops=nesting)
+        self._per_host[host] += 1
+        if nesting > limits.SITEMAP_NESTING or self._per_host[host] > limits.SITEMAPS_PER_SITE:
+            self.fail(job, "too many sitemaps, or nested too deeply")
+            return
+        self._store.batch.sitemaps[url] = (nesting, None, None)
+        host.jobs.append(job)
+        self._hosts.wake(host)

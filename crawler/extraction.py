@@ -1,0 +1,184 @@
+"""From a response to what is stored of it. No I/O happens here."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
+from xxhash import xxh3_64
+
+from crawlrank.analysis.minhash import sketch
+from crawlrank.config import limits
+from crawlrank.config.settings import Settings
+from crawlrank.crawler import vocabulary
+from crawlrank.crawler.directives import Directives, Headers, one_line
+from crawlrank.crawler.links import LinkResolver
+from crawlrank.crawler.markup import Scan, scan
+from crawlrank.crawler.messages import Page, Trouble, Visit
+from crawlrank.crawler.robots import product_token
+from crawlrank.crawler.urls import parameter_filter, try_resolve
+from crawlrank.storage.codes import LinkFlag
+
+REDIRECTS = (301, 302, 303, 307, 308)
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+_UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown", "*/*")
+_LOOKS_LIKE_HTML = re.compile(
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|!--|(html|head|body|script|title|meta|h1|div|p|a)\b)"
+)
+_WITHOUT_FOLLOWED = bytes(flags & ~LinkFlag.FOLLOWED for flags in range(256))
+
+
+class Response(NamedTuple):
+    url: str
+    status: int
+    headers: Headers
+
+    def header(self, name: str) -> str | None:
+        values = self.headers.get(name)
+        return values[0] if values else None
+
+    @property
+    def media_type(self) -> str | None:
+        return one_line(re.split("[;,]", self.header("content-type") or "")[0].lower())
+
+    def is_html(self, start: bytes | None = None) -> bool:
+        """Without a type, the start of the body decides; until that is known, it may be."""
+        if (media_type := self.media_type) in _UNKNOWN_TYPES:
+            return start is None or bool(_LOOKS_LIKE_HTML.match(start))
+        return media_type in HTML_TYPES
+
+
+def read_headers(pairs: list[tuple[bytes, bytes]] | tuple[tuple[bytes, bytes], ...]) -> Headers:
+    headers: Headers = {}
+    for name, value in pairs:
+        key = name.decode("latin-1").lower()
+        if key == "location" and not value.isascii():  # requested as the very bytes sent
+            value = quote(value, safe=bytes(range(128))).encode()
+        headers.setdefault(key, []).append(value.decode(errors="replace"))
+    return headers
+
+
+class Extractor:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._agent = product_token(settings.user_agent)
+        self._resolver = lru_cache(maxsize=16)(LinkResolver)
+
+    def read(
+        self, response: Response, html: bytes | None, session_params: tuple[str, ...] = ()
+    ) -> Visit:
+        """`html` is the body of a successful HTML response, and None for any other."""
+        try:
+            return self._read(response, html, session_params)
+        except BaseException as error:  # w3lib's panics are no Exception
+            if isinstance(error, KeyboardInterrupt | SystemExit):
+                raise
+            reason = f"could not be parsed: {one_line(str(error)) or type(error).__name__}"
+            return Visit(status=response.status, trouble=Trouble.UNUSABLE, reason=reason)
+
+    def _read(
+        self, response: Response, html: bytes | None, session_params: tuple[str, ...]
+    ) -> Visit:
+        directives = Directives(self._agent)
+        directives.read_headers(response.headers)
+        page, base, reason = None, response.url, None
+        if html is not None:
+            page, base = self._read_page(response, html, directives, session_params)
+        redirect_to = try_resolve(base, directives.redirect) if directives.redirect else None
+        if redirect_to == response.url or response.status >= 300:
+            redirect_to = None  # a page that reloads itself, or an error page
+        if response.status in REDIRECTS:
+            location = response.header("location")
+            redirect_to = None if location is None else try_resolve(response.url, location)
+            if redirect_to is None:
+                reason = f"redirect without a usable Location: {one_line(location) or 'none'}"
+        canonical = try_resolve(base, directives.canonical) if directives.canonical else None
+        return Visit(
+            status=response.status,
+            reason=reason,
+            content_type=response.media_type,
+            redirect_to=redirect_to,
+            canonical=canonical,
+            noindex=directives.noindex,
+            etag=response.header("etag"),
+            last_modified=response.header("last-modified"),
+            retry_after=response.header("retry-after"),
+            cookies=response.headers.get("set-cookie", ()),
+            digest=page and _digest(page, canonical, directives.noindex),
+            page=page,
+        )
+
+    def _read_page(
+        self, response: Response, html: bytes, says: Directives, session_params: tuple[str, ...]
+    ) -> tuple[Page, str]:
+        # The space spares the decoder a body that ends in the middle of `<meta`.
+        encoding, markup = html_to_unicode(response.header("content-type"), html + b" ")
+        tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+        root = tree.root
+        assert root is not None
+        content = self._scan(root)
+        if len(content.hrefs) > limits.LINKS_PER_PAGE:
+            raise ValueError(f"more than {limits.LINKS_PER_PAGE:,} different links")
+        searched = root if content.traits & vocabulary.METADATA else tree.head or root
+        says.read_elements(searched.css("meta, link, title, base"))
+
+        base = (says.base and try_resolve(response.url, says.base)) or response.url
+        settings = self._settings
+        clean = parameter_filter(settings.drop_param + session_params, settings.keep_param)
+        if says.mentioned:
+            content = _with_links(content, says.mentioned)
+        links = self._resolver(clean).links(base, encoding, content)
+        hreflangs = ((lang, try_resolve(base, href)) for lang, href in says.hreflangs)
+        page = Page(
+            title=says.title,
+            description=says.description,
+            h1=_first_heading(root),
+            lang=one_line(root.attributes.get("lang") or response.header("content-language")),
+            text=content.text,
+            signature=sketch(content.text),
+            targets="\n".join(links.targets).encode(),
+            anchors=links.anchors,
+            link_flags=links.flags.translate(_WITHOUT_FOLLOWED) if says.nofollow else links.flags,
+            bad_hrefs=links.bad_hrefs,
+            hreflangs=[(lang, url) for lang, url in hreflangs if url],
+            login_form=bool(content.traits & vocabulary.PASSWORD),
+        )
+        return page, base
+
+    def _scan(self, root: LexborNode) -> Scan:
+        selector = self._settings.content_selector
+        selected = root.css(selector) if selector else []
+        for element in selected:
+            element.attrs[vocabulary.SELECTED_MARK] = ""
+        markup = root.html or ""
+        content = scan(markup, selected=bool(selected))
+        return content if content.text else scan(markup, selected=bool(selected), guess=False)
+
+
+def _with_links(content: Scan, hrefs: list[str]) -> Scan:
+    return content._replace(
+        hrefs=content.hrefs + hrefs,
+        anchors=content.anchors + "\n" * (len(hrefs) - (not content.hrefs)),
+        link_flags=content.link_flags + bytes([LinkFlag.FOLLOWED] * len(hrefs)),
+        merits=content.merits + [0] * len(hrefs),
+    )
+
+
+def _first_heading(root: LexborNode) -> str | None:
+    heading = root.css_first("h1")
+    if heading is None:
+        return None
+    if heading.first_child and heading.first_child.is_text_node and not heading.first_child.next:
+        return one_line(heading.text())
+    return one_line(scan(f"<html>{heading.inner_html}</html>").text)
+
+
+def _digest(page: Page, canonical: str | None, noindex: bool) -> int:
+    digest = xxh3_64(page.targets)
+    for part in (page.text.encode(), page.anchors.encode(), page.link_flags):
+        digest.update(part)
+    described = (page.title, page.description, page.h1, page.lang, page.hreflangs, page.bad_hrefs)
+    digest.update(ascii((*described, canonical, noindex)).encode())
+    return digest.intdigest() >> 1  # SQLite's integers are signed

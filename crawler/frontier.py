@@ -1,0 +1,180 @@
+"""The frontier: the standing of every known URL, and OPIC's cash (Abiteboul, Preda and Cobena).
+
+Invariant: the cash of all pages and of the virtual page adds up to exactly TOTAL_CASH. Cash is an
+integer so that this holds to the last unit. The URLs themselves stay in SQLite.
+"""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+
+from crawlrank.analysis.graph import Floats, Ints
+from crawlrank.crawler import queues
+from crawlrank.crawler.visited import VisitedSet
+from crawlrank.storage import resume
+from crawlrank.storage.batch import FRONTIER_COLUMNS, Batch
+from crawlrank.storage.codes import Flag, LinkFlag, State
+from crawlrank.storage.database import Connection, get_meta
+
+TOTAL_CASH = 1 << 60
+LINKS_PERCENT = 85
+FOLLOWED = bytes([LinkFlag.FOLLOWED])
+
+_FIRST = 4.0 * TOTAL_CASH  # a priority that no cash reaches
+_URLS_PER_READ = 100_000
+
+
+class Frontier:
+    def __init__(self, order: str) -> None:
+        self.virtual_cash = TOTAL_CASH
+        self.visits = 0
+        self.queued = 0
+        self._order = order
+        self._history = 0  # of all pages
+        self._visited = VisitedSet()
+        self._roots = np.zeros(64, np.int32)
+        self._rows = np.zeros(0, queues.ROW)
+        self._make_room()
+
+    def load(self, db: Connection) -> None:
+        """Take up a stored crawl. Nothing is queued until `requeue`."""
+        urls = map(str.encode, resume.read_urls(db))
+        while len(self._visited.add(islice(urls, _URLS_PER_READ))):
+            pass
+        self._make_room()
+        resume.read_frontier(db, self.rows)
+        self.virtual_cash = TOTAL_CASH - int(self.rows["cash"].sum())
+        self.visits = get_meta(db, "opic_visits", 0)
+        self._history = int(self.rows["history"].sum(dtype=np.float64))
+
+    def save(self, batch: Batch) -> None:
+        """Put all that changed since the last call into the batch."""
+        pages = np.flatnonzero(self.rows["dirty"])
+        changed = self._rows[pages]
+        self._dirty[pages] = False
+        batch.frontier = [pages, *(changed[column] for column in FRONTIER_COLUMNS)]
+        total = float(self._history + TOTAL_CASH - self.virtual_cash)
+        batch.meta |= {"opic_visits": self.visits, "opic_total": total}
+
+    @property
+    def limit(self) -> int:
+        """One more than the highest page id."""
+        return self._visited.limit
+
+    @property
+    def rows(self) -> queues.Rows:
+        return self._rows[: self.limit]
+
+    def identify(self, urls: Iterable[bytes]) -> Ints:
+        """The id of each URL. An unknown one gets a row in the state NEW."""
+        pages = self._visited.add(urls)
+        if self._visited.limit > len(self._rows):
+            self._make_room()
+        return pages
+
+    def reach(self, pages: Ints, link_flags: bytes, flags: int, depth: int, hops: int) -> list[int]:
+        """Note a path to each page. Returns the positions of the new and the skipped that gain."""
+        changed = queues.reach(self._rows, self._roots, pages, link_flags, flags, depth, hops)
+        return changed.tolist()  # type: ignore[no-any-return]
+
+    def set_state(self, pages: int | Ints, state: State) -> None:
+        self.state[pages] = state
+        self._dirty[pages] = True
+        if state > State.IMPORTED:  # cash would lie idle there
+            self.virtual_cash += int(self._cash[pages].sum())
+            self._cash[pages] = 0
+
+    def change_flags(self, pages: int | Ints, *, add: int = 0, remove: int = 0) -> None:
+        self.flags[pages] = self.flags[pages] & (0xFF ^ remove) | add
+        self._dirty[pages] = True
+
+    def set_depths(self, depths: Ints) -> None:
+        self.rows["dirty"] |= self.rows["depth"] != depths
+        self.rows["depth"] = depths
+
+    def push(self, pages: Ints) -> list[int]:
+        """Queue the pages. Returns their hosts."""
+        hosts = list(set(self.host[pages].tolist()))
+        if hosts and max(hosts) >= len(self._roots):
+            self._roots = np.pad(self._roots, (0, max(hosts) + 1))
+        self.queued += queues.push(self._rows, self._roots, pages)
+        return hosts
+
+    def pop(self, host: int) -> int:
+        """The best page of a host that has some."""
+        self.queued -= 1
+        return queues.pop(self._rows, self._roots, host)
+
+    def best_priority(self, host: int) -> float | None:
+        top = self._roots.item(host) if host < len(self._roots) else 0
+        return self._priority.item(top) if top else None
+
+    def requeue(self, importance: Floats | None = None) -> list[int]:
+        """Rebuild the queues from the states. Nothing may be in flight. Returns the hosts.
+
+        `importance`, where it is above 0, orders the pages that are due for a refresh.
+        """
+        rows = self.rows
+        rows["child"] = rows["sibling"] = rows["before"] = 0
+        self._roots[:] = self.queued = 0
+        due = rows["flags"] & Flag.DUE != 0
+        by_order = {"bfs": 0.0, "dfs": -1 / (1.0 + rows["depth"])}
+        rows["priority"] = by_order.get(self._order, rows["cash"])
+        if importance is not None:
+            opic = (rows["history"][due] + rows["cash"][due]) / (self._history + float(TOTAL_CASH))
+            rows["priority"][due] = np.where(importance[due], importance[due], opic) * TOTAL_CASH
+        rows["priority"][rows["flags"] & Flag.SEED != 0] = _FIRST
+        waiting = due | (rows["state"] == State.QUEUED) | (rows["state"] == State.TO_CHECK)
+        return self.push(np.flatnonzero(waiting).astype(np.int32))
+
+    def reorder(self, scores: Floats) -> None:
+        """Order the queued pages by these scores, as if their cash were shared out that way."""
+        rows = self.rows
+        queued = np.flatnonzero(rows["before"]).astype(np.int32)
+        free = queued[rows["flags"][queued] & (Flag.SEED | Flag.DUE) == 0]
+        if total := scores[free].sum():
+            rows["priority"][free] = scores[free] * (rows["cash"][free].sum() / total)
+        rows["child"] = rows["sibling"] = rows["before"] = 0
+        self._roots[:] = self.queued = 0
+        self.push(queued)
+
+    def fund(self, seeds: Ints) -> None:
+        """Share the virtual page's cash among new seeds."""
+        self.virtual_cash -= self._pay(0, seeds, FOLLOWED * len(seeds), self.virtual_cash)
+
+    def visit(self, page: int, targets: Ints, link_flags: bytes, percent: int) -> None:
+        """Bank a fetched page's cash, pass a part to its links, and return the rest."""
+        self.visits += 1
+        drawn = self.virtual_cash // (self.visits + 1)
+        held = self._cash.item(page) + drawn
+        self._cash[page] = 0
+        self._dirty[page] = True
+        banked = min(held, 4 * TOTAL_CASH - self._histories.item(page))  # stays within 64 bits
+        self._histories[page] += banked
+        self._history += banked
+        paid = self._pay(page, targets, link_flags, held * percent // 100)
+        self.virtual_cash += held - drawn - paid
+
+    def begin_round(self) -> None:
+        """Before a refresh. Halving the history bounds it, and lets recent visits weigh most."""
+        self.rows["history"] //= 2
+        self.rows["dirty"][1:] = True
+        self._history //= 2
+        self.visits = 0
+
+    def _pay(self, source: int, pages: Ints, link_flags: bytes, amount: int) -> int:
+        interest = 0.0 if self._order in ("bfs", "dfs") else 1.0
+        floor = float(self.visits) if self._order == "dfs" else 0.0
+        return queues.pay(
+            self._rows, self._roots, source, pages, link_flags, amount, interest, floor
+        )
+
+    def _make_room(self) -> None:
+        rows = np.zeros(2 * self.limit + 1024, queues.ROW)  # untouched rows take no memory
+        rows[: len(self._rows)] = self._rows
+        self._rows = rows
+        self.state, self.flags, self.host = rows["state"], rows["flags"], rows["host"]
+        self.depth, self.hops = rows["depth"], rows["hops"]
+        self._cash, self._histories = rows["cash"], rows["history"]
+        self._priority, self._dirty = rows["priority"], rows["dirty"]

@@ -1,0 +1,218 @@
+"""Turning a visit into rows, new URLs and moved cash, all in the same batch."""
+
+import logging
+from collections import Counter
+
+import numpy as np
+
+from crawlrank.config import limits
+from crawlrank.crawler import refresh
+from crawlrank.crawler.discovery import REACHED
+from crawlrank.crawler.frontier import FOLLOWED, LINKS_PERCENT
+from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.messages import Page, Purpose, Visit
+from crawlrank.crawler.state import CrawlState
+from crawlrank.crawler.urls import origin_of
+from crawlrank.storage.batch import Content, Fetch
+from crawlrank.storage.codes import Flag, State
+from crawlrank.storage.runs import timestamp
+
+log = logging.getLogger(__name__)
+
+_NO_PAGES = np.zeros(0, np.int32)
+
+
+class Recorder:
+    def __init__(self, crawl: CrawlState) -> None:
+        self.counts: Counter[str] = Counter()
+        self.health = refresh.Health(len(crawl.seeds))
+        self._crawl = crawl
+        self._frontier, self._store, self._discovery = crawl.frontier, crawl.store, crawl.discovery
+        self._asked_again: set[int] = set()
+
+    def record(self, job: Job, visit: Visit) -> None:
+        if job.purpose is Purpose.STATUS:
+            self._record_status(job, visit)
+            return
+        page, previous, frontier = job.page, job.previous, self._frontier
+        self.counts["pages"] += 1
+        self.counts["errors"] += bool(visit.trouble) or (visit.status or 0) >= 400
+        if previous:
+            frontier.change_flags(page, remove=Flag.DUE)
+            if previous.succeeded and self._keeps_stored(job, previous, visit):
+                return
+            self._crawl.twins.forget(page)
+            self._store.batch.outdated.add(page)
+        frontier.set_state(page, State.FAILED if visit.trouble else State.FETCHED)
+        fetch = self._store.batch.fetches[page] = self._take(job, visit)
+        self._store.batch.graph_changed = True
+        if self._crawl.is_refresh and (change := refresh.name_change(previous, fetch)):
+            self._note_change(page, change, previous, visit)
+        if fetch.redirect_to:
+            self._check_for_loop(fetch)
+        if visit.listing:
+            self._crawl.sitemaps.take(visit.listing, 0)
+
+    def record_alias(self, page: int, url: str) -> None:
+        """A queued URL has turned out to stand for another, as if it redirected there."""
+        frontier = self._frontier
+        flags = frontier.flags.item(page) & (REACHED | Flag.VOUCHED | Flag.IN_SITEMAP)
+        target = self._discovery.add_one(url, flags, frontier.depth.item(page))
+        frontier.set_state(page, State.ALIAS)
+        self._store.batch.fetches[page] = Fetch(page, redirect_to=target)
+
+    def _take(self, job: Job, visit: Visit) -> Fetch:
+        """Store the content, follow where the visit leads, and pass on the cash."""
+        page, read, frontier = job.page, visit.page, self._frontier
+        targets, link_flags, percent = _NO_PAGES, b"", LINKS_PERCENT
+        canonical = visit.canonical and self._crawl.clean(job.host, visit.canonical)
+        flags = REACHED | frontier.flags.item(page) & Flag.VOUCHED
+        if read:
+            targets, flags, passes_cash = self._take_content(job, read, canonical)
+            link_flags, percent = read.link_flags, percent if passes_cash else 0
+        redirect_to = visit.redirect_to and self._follow(job, visit.redirect_to, flags)
+        if redirect_to:
+            targets, link_flags, percent = np.array([redirect_to], np.int32), FOLLOWED, 100
+        frontier.visit(page, targets, link_flags, percent)
+        return Fetch(
+            page,
+            None if visit.trouble else visit.status,
+            visit.reason,
+            visit.content_type,
+            (job.previous and job.previous.fetch_order) or self._crawl.next_fetch_order(),
+            timestamp(),
+            redirect_to or None,
+            self._discovery.add_one(canonical, flags) if canonical else None,
+            int(visit.noindex),
+            visit.etag,
+            visit.last_modified,
+            visit.digest,
+            *(
+                (int(read.login_form), read.lang, read.title, read.h1, read.description)
+                if read
+                else ()
+            ),
+        )
+
+    def _take_content(
+        self, job: Job, read: Page, canonical: str | None
+    ) -> tuple[np.typing.NDArray[np.int32], int, bool]:
+        """The link targets, the flags that they gain, and whether they get cash."""
+        crawl, page, frontier = self._crawl, job.page, self._frontier
+        is_duplicate = bool(read.signature and crawl.twins.check(page, read.text, read.signature))
+        self.counts["duplicates"] += is_duplicate
+        if "?" in job.url and (
+            name := crawl.sessions.observe(job.host, job.url, read, is_duplicate)
+        ):
+            log.info("dropping the session parameter %r on %s", name, job.host.origin)
+        is_stale = crawl.traps.is_stale(job.url, read, canonical, is_duplicate)
+        if revived := crawl.traps.settle(page, job.url, brought_news=not is_stale):
+            trapped = (page for page in revived if frontier.state[page] == State.TRAP)
+            self._discovery.judge((page, self._store.url(page)) for page in trapped)
+
+        flags = REACHED if is_stale else REACHED | Flag.VOUCHED
+        urls = read.targets.split(b"\n") if read.targets else []
+        first_new = frontier.limit
+        targets = self._discovery.add(urls, flags, read.link_flags, frontier.depth.item(page) + 1)
+        if is_stale:
+            crawl.traps.note_found(job.url, range(first_new, frontier.limit))
+        hreflangs = [
+            (lang, self._discovery.add_one(crawl.clean(job.host, url), flags))
+            for lang, url in read.hreflangs
+        ]
+        content = Content(
+            read.text,
+            read.signature,
+            targets,
+            read.link_flags,
+            read.anchors,
+            read.bad_hrefs,
+            hreflangs,
+        )
+        self._store.batch.add_content(page, content)
+        return (
+            targets,
+            flags,
+            not is_duplicate and not (is_stale and canonical not in (None, job.url)),
+        )
+
+    def _follow(self, job: Job, url: str, flags: int) -> int:
+        frontier, crawl = self._frontier, self._crawl
+        url = crawl.clean(crawl.hosts.at(origin_of(url)), url)
+        hops = min(frontier.hops.item(job.page) + 1, limits.REDIRECTS + 1)
+        if frontier.flags.item(job.page) & Flag.SEED:
+            flags |= Flag.SEED
+        target = self._discovery.add_one(url, flags, frontier.depth.item(job.page), hops)
+        if flags & Flag.SEED and url not in crawl.rules.scope:
+            log.info("the seed %s redirects to %s; the scope follows it", job.url, url)
+            crawl.rules.scope.add_seed(url)
+            self._store.batch.seeds.setdefault(target, False)
+        return target
+
+    def _check_for_loop(self, fetch: Fetch) -> None:
+        """A loop may be a detour that sets a cookie, so its start is asked for once more."""
+        chain = [fetch]
+        while len(chain) <= limits.REDIRECTS and chain[-1].redirect_to != fetch.id:
+            following = chain[-1].redirect_to and self._store.fetch(chain[-1].redirect_to)
+            if not following or self._frontier.flags.item(following.id) & Flag.DUE:
+                return
+            chain.append(following)
+        if chain[-1].redirect_to != fetch.id:
+            return
+        start = fetch.redirect_to or 0
+        has_cookies = self._crawl.cookies.header_for(self._store.url(start))
+        if has_cookies and start not in self._asked_again and fetch.id not in self._asked_again:
+            self._asked_again.add(start)
+            self._frontier.change_flags(start, add=Flag.DUE)
+            self._discovery.queue(np.array([start], np.int32))
+            self.counts["pages"] -= 1
+            return
+        for member in chain:
+            self._store.batch.fetches[member.id] = member._replace(reason="redirect loop")
+
+    def _keeps_stored(self, job: Job, previous: Fetch, visit: Visit) -> bool:
+        """On a refresh: if the stored page stands, note the visit and pass on its cash."""
+        page, store = job.page, self._store
+        old_text = store.text(page) if visit.page and visit.page.login_form else None
+        blocked_by = refresh.obstacle(job, previous, visit, old_text)
+        self.health.note(job, blocked_by)
+        if blocked_by:
+            fetch = previous._replace(reason=f"kept from an earlier crawl; now {blocked_by}")
+            self._note_change(page, "kept", previous, visit)
+        elif refresh.is_unchanged(previous, visit):
+            fetch = previous._replace(
+                reason=None,
+                fetched_at=timestamp(),
+                etag=visit.etag or previous.etag,
+                last_modified=visit.last_modified or previous.last_modified,
+            )
+            self.counts["unchanged"] += 1
+            if visit.listing:
+                self._crawl.sitemaps.take(visit.listing, 0)
+        else:
+            return False
+        store.batch.fetches[page] = fetch
+        targets = store.followed_targets(page)
+        percent = 0 if store.is_copy(page) else LINKS_PERCENT
+        self._frontier.visit(page, targets, FOLLOWED * len(targets), percent)
+        return True
+
+    def _record_status(self, job: Job, visit: Visit) -> None:
+        self.counts["checked"] += 1
+        self._frontier.change_flags(job.page, remove=Flag.DUE)
+        self._frontier.set_state(job.page, State.CHECK_FAILED if visit.trouble else State.CHECKED)
+        self._store.batch.fetches[job.page] = Fetch(
+            job.page,
+            visit.status,
+            visit.reason,
+            visit.content_type,
+            fetched_at=timestamp(),
+            redirect_to=self._discovery.add_one(visit.redirect_to, 0)
+            if visit.redirect_to
+            else None,
+        )
+
+    def _note_change(self, page: int, change: str, previous: Fetch | None, visit: Visit) -> None:
+        self.counts[change] += 1
+        old_status = previous.status if previous else None
+        self._store.batch.changes.append((self._crawl.run, page, change, old_status, visit.status))

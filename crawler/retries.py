@@ -1,0 +1,69 @@
+"""What a failure means for its URL and for its host."""
+
+import time
+from typing import NamedTuple
+
+from crawlrank.crawler.hosts import Hosts
+from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.messages import Trouble, Visit
+from crawlrank.crawler.politeness import seconds_to_wait
+
+_OVERLOADED = (429, 503)
+_ATTEMPTS_BY_STATUS = {408: 4, 429: 4, 500: 3, 502: 4, 503: 4, 504: 3}
+_ATTEMPTS_BY_TROUBLE = {Trouble.CUT_OFF: 4, Trouble.NO_ANSWER: 2, Trouble.KILLED_WORKER: 2}
+_FIRST_BACKOFF = 0.4
+_CONNECTION_ATTEMPTS = 3
+
+# A host counts as down when it has done nothing but fail both this often and for this long.
+_DOWN_AFTER_FAILURES, _DOWN_AFTER_SECONDS = 8, 20.0
+
+
+class Verdict(NamedTuple):
+    retry_in: float | None = None
+    host_is_down: bool = False
+
+
+ACCEPT = Verdict()
+
+
+def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
+    """Adapt the host's pace to a visit, and decide whether its outcome stands."""
+    host = job.host
+    if visit.trouble is Trouble.WORKER_LOST:
+        return Verdict(retry_in=0.0)
+    if visit.trouble is Trouble.NO_TRUST:
+        return Verdict(host_is_down=True)
+    by_status = _ATTEMPTS_BY_STATUS.get(visit.status or 0, 0)
+    attempts = _ATTEMPTS_BY_TROUBLE.get(visit.trouble, 0) if visit.trouble else by_status
+    if not attempts and visit.trouble is not Trouble.NO_CONNECTION:
+        host.failures = 0
+        host.given_up.clear()
+        if not visit.trouble:
+            host.pace.answered(visit.latency)
+        return ACCEPT
+
+    job.attempts += 1
+    backoff = _FIRST_BACKOFF * 2 ** (job.attempts - 1)
+    if visit.trouble is Trouble.NO_CONNECTION:
+        hosts.hold(host, backoff)
+        return Verdict(backoff, host_is_down=job.attempts >= _CONNECTION_ATTEMPTS)
+    if (wait := seconds_to_wait(visit.retry_after, time.time())) is not None:
+        hosts.hold(host, wait)
+    # One page that always answers 503 says little about its host.
+    if visit.status == 429 or (visit.status in _OVERLOADED and job.attempts == 1):
+        host.pace.overloaded(job.asked_at, now)
+
+    if visit.status != 500 and visit.trouble is not Trouble.KILLED_WORKER:  # the page's own faults
+        host.failing_since = host.failing_since if host.failures else now
+        host.failures += 1
+    if host.failures >= _DOWN_AFTER_FAILURES and now - host.failing_since > _DOWN_AFTER_SECONDS:
+        return Verdict(host_is_down=True)
+    if job.attempts < attempts or hosts.wait_is_too_long(host):
+        return Verdict(retry_in=backoff)
+    if job.page and host.failures and not job.previous:
+        host.given_up.append(job.page)
+    return ACCEPT
+
+
+def cause_of(visit: Visit) -> str:
+    return visit.reason or f"HTTP {visit.status}"

@@ -1,0 +1,85 @@
+"""robots.txt by RFC 9309. Protego matches the paths.
+
+The groups are chosen here, because Protego matches agents by prefix and lets `Crawl-delay` split
+a group.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+from protego import Protego
+
+from crawlrank.crawler.urls import try_resolve
+
+# Common misspellings count, as they do for the large search engines.
+_LINE = re.compile(
+    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<allow>allow)|(?P<disallow>di[sa]+l+[oa]w)"
+    r"|(?P<delay>crawl[- ]?delay)|(?P<sitemap>site-?maps?))(?=[\s:]):?\s*:?",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(r"[a-z0-9_-]+|\*(?!\S)")
+
+
+@dataclass(frozen=True)
+class Robots:
+    rules: Protego | None = None
+    delay: float = 0.0
+    sitemaps: tuple[str, ...] = ()
+
+    def allows(self, url: str) -> bool:
+        return self.rules is None or self.rules.can_fetch(url, "*")
+
+
+def product_token(user_agent: str) -> str:
+    """The name to look up: `foobot` in `Mozilla/5.0 (compatible; FooBot/2.1)`."""
+    named = re.search(r"compatible;\s*([\w-]+)", user_agent) or re.search(r"([\w-]+)", user_agent)
+    return named[1].lower() if named else "*"
+
+
+def parse_robots(body: bytes, url: str, user_agent: str) -> Robots:
+    token = product_token(user_agent)
+    rules: dict[str, list[str]] = {}
+    delays: dict[str, float] = {}
+    sitemaps: dict[str | None, None] = {}
+    group: set[str] = set()  # those of the current group's agents that concern us
+    group_has_rules = False
+    latest_agents: set[str] = set()  # a delay belongs to the agents right above it
+    previous = None
+    for line in re.split(r"[\r\n]+", body.decode("utf-8-sig", "replace")):
+        if not (found := _LINE.match(line)):
+            continue
+        field, value = found.lastgroup, line[found.end() :].partition("#")[0].strip()
+        if field == "agent":
+            if group_has_rules:
+                group, group_has_rules = set(), False
+            if previous != "agent":
+                latest_agents = set()
+            if (agent := _TOKEN.match(value.lower())) and agent[0] in (token, "*"):
+                group.add(agent[0])
+                latest_agents.add(agent[0])
+                rules.setdefault(agent[0], [])
+        elif field == "sitemap":
+            sitemaps[try_resolve(url, value) if value else None] = None
+            continue
+        elif field == "delay":
+            delays |= dict.fromkeys(latest_agents, _seconds(value))
+        else:
+            group_has_rules = True
+            for name in group if value else ():
+                # Protego would take `/index.html` to allow `/` as well; the wildcard stops that.
+                exact = f"{value}*" if value.endswith("/index.html") and field == "allow" else value
+                rules[name].append(f"{field}: {exact}")
+        previous = field
+    chosen = token if token in rules else "*"
+    lines = rules.get(chosen)
+    matcher = Protego.parse("\n".join(["user-agent: *", *lines])) if lines else None
+    return Robots(matcher, delays.get(chosen, 0.0), tuple(filter(None, sitemaps)))
+
+
+def _seconds(value: str) -> float:
+    try:
+        seconds = float(value)
+    except ValueError:
+        return 0.0
+    return seconds if 0 <= seconds < math.inf else 0.0

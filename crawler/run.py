@@ -1,0 +1,172 @@
+"""One run of the crawler on one file, from checking its arguments to its verdict."""
+
+import dataclasses
+import logging
+import resource
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import uvloop
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.credentials import headers_by_origin
+from crawlrank.crawler.nursery import NURSERY
+from crawlrank.crawler.progress import CrawlSummary, Progress
+from crawlrank.crawler.urls import origin_of, parameter_filter, parse_typed
+from crawlrank.storage import reports, resume
+from crawlrank.storage.checkpoint import open_checkpoint
+from crawlrank.storage.database import (
+    Connection,
+    connect,
+    get_meta,
+    require_writable,
+    set_meta,
+    transaction,
+)
+from crawlrank.storage.locks import exclusive
+from crawlrank.storage.remembered import remember, settings_for
+from crawlrank.storage.runs import finish_run, start_run
+
+log = logging.getLogger(__name__)
+
+_CHANGES = ("new", "changed", "unchanged", "gone", "kept")
+
+
+def run_crawl(
+    path: Path,
+    typed_seeds: Sequence[str],
+    chosen: Mapping[str, Any],
+    stop: threading.Event,
+    report: Callable[[Progress], None],
+) -> CrawlSummary:
+    logins = dict(map(parse_typed, typed_seeds))
+    if not path.exists():  # a mistake leaves no file behind
+        _check(Settings(**chosen), has_seeds=bool(logins))
+    with exclusive(path, "crawl"), connect(path, create=True) as db:
+        resolved = settings_for(db, chosen)
+        settings = resolved.settings
+        stored_seeds = [url for _, url, given in resume.read_seeds(db) if given]
+        _check(settings, has_seeds=bool(logins or stored_seeds))
+        # Credentials go to the seeds that they came with; failing those, where they went before.
+        needed = get_meta(db, "credentials_for", [])
+        origins: dict[str, str | None] = {}
+        for url, login in logins.items():
+            origins[origin_of(url)] = login or origins.get(origin_of(url))
+        origins = origins or dict.fromkeys(needed or map(origin_of, stored_seeds))
+        headers, with_credentials = headers_by_origin(settings, origins, needed)
+        with transaction(db):
+            remember(db, resolved)
+            set_meta(db, credentials_for=with_credentials)
+            _forget_validators_if_extraction_changed(db, settings)
+            run = start_run(db, "refresh" if settings.refresh else "crawl", settings.public())
+        if settings.save_warc:  # the workers may be in another folder
+            settings = dataclasses.replace(
+                settings, save_warc=str(Path(settings.save_warc).resolve())
+            )
+        clean = parameter_filter(settings.drop_param, settings.keep_param)
+        seeds = list(dict.fromkeys(map(clean, logins)))
+        _allow_many_connections()
+        with NURSERY.in_use():
+            summary, problem = uvloop.run(_crawl(path, settings, seeds, headers, run, stop, report))
+        if summary.outcome != "interrupted":
+            problem = problem or _seed_problem(db, seeds or stored_seeds)
+        counts = dataclasses.asdict(summary)
+        counts |= counts.pop("changes")
+        outcome = counts.pop("outcome")
+        finish_run(db, run, f"failed: {problem}" if problem else outcome, counts)
+        if problem:
+            raise CrawlrankError(problem)
+        _announce(summary)
+        for host in reports.waiting_hosts(db, limit=5):
+            log.warning("%s is left for a later run: %s", host["origin"], host["reason"])
+        return summary
+
+
+async def _crawl(
+    path: Path,
+    settings: Settings,
+    seeds: list[str],
+    headers: dict[str, dict[str, str]],
+    run: int,
+    stop: threading.Event,
+    report: Callable[[Progress], None],
+) -> tuple[CrawlSummary, str | None]:
+    # Imported here so that they load while the nursery does.
+    from crawlrank.crawler.engine import Engine
+    from crawlrank.crawler.state import CrawlState
+
+    with open_checkpoint(path) as store:
+        crawl = CrawlState(settings, store, run)
+        crawl.begin(seeds)
+        crawl.commit()
+        engine = Engine(crawl, headers, stop, report)
+        outcome = await engine.run()
+        if outcome.endswith("budget") and not settings.rank:  # `rank` does it as well
+            crawl.settle_depths()
+        problem = engine.recorder.health.problem(at_end=outcome == "done")
+        if crawl.is_refresh and not engine.progress().pages:
+            problem = problem or crawl.unreachable_seeds()
+        if outcome == "done" or problem:
+            crawl.end_refresh(abandoned=bool(problem))
+        crawl.commit()
+        store.wait()
+    progress, counts = engine.progress(), engine.recorder.counts
+    changes = {name: counts[name] for name in _CHANGES if counts[name]}
+    summary = CrawlSummary(outcome, changes=changes, **progress._asdict())
+    return summary, problem and f"the refresh stopped, and the stored pages stand: {problem}"
+
+
+def _announce(summary: CrawlSummary) -> None:
+    progress = Progress(*(getattr(summary, name) for name in Progress._fields))
+    ending = "" if summary.outcome == "done" else f" (stopped: {summary.outcome})"
+    log.info(f"crawled in {summary.seconds:.1f} s: {progress}{ending}")
+    if summary.changes:
+        log.info(", ".join(f"{pages:,} {change}" for change, pages in summary.changes.items()))
+
+
+def _check(settings: Settings, *, has_seeds: bool) -> None:
+    if not has_seeds:
+        raise UsageError("there is no crawl to resume: give at least one seed URL")
+    budgets = (settings.max_pages, settings.max_time, settings.max_depth)
+    if settings.scope == "web" and budgets == (None, None, None):
+        raise UsageError("--scope web needs a budget: --max-pages, --max-time or --max-depth")
+    if settings.content_selector:
+        try:
+            LexborHTMLParser("").css(settings.content_selector)
+        except SelectolaxError:
+            selector = settings.content_selector
+            raise UsageError(f"--content-selector {selector!r} is not valid CSS") from None
+    if settings.save_warc:
+        require_writable(Path(settings.save_warc))
+
+
+def _forget_validators_if_extraction_changed(db: Connection, settings: Settings) -> None:
+    """So that the next refresh reads every page again."""
+    extraction = [settings.content_selector, list(settings.drop_param), list(settings.keep_param)]
+    if get_meta(db, "extraction", extraction) != extraction:
+        resume.forget_validators(db)
+    set_meta(db, extraction=extraction)
+
+
+def _seed_problem(db: Connection, seeds: Sequence[str]) -> str | None:
+    """Why no seed could be fetched, or None if one could."""
+    asked = set(seeds)
+    problems = [row for row in reports.seed_outcomes(db) if row["url"] in asked and row["problem"]]
+    if len(problems) < len(asked):
+        for row in problems[:5]:
+            log.warning("could not fetch the seed %s: %s", row["url"], row["problem"])
+        return None
+    lead = "could not fetch" if len(asked) == 1 else f"none of {len(asked)} seeds could be fetched;"
+    return f"{lead} {problems[0]['url']}: {problems[0]['problem']}"
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # macOS may refuse; the usual limit then holds
+        wanted = 65536 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

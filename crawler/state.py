@@ -1,0 +1,175 @@
+"""The parts of one crawl, taken up from its file and saved back to it together."""
+
+import json
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from crawlrank.analysis.depth import click_depths
+from crawlrank.analysis.graph import Graph, Ints
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.credentials import Cookies
+from crawlrank.crawler.discovery import Discovery
+from crawlrank.crawler.errands import RobotsErrands, SitemapErrands
+from crawlrank.crawler.frontier import Frontier
+from crawlrank.crawler.hosts import Host, Hosts
+from crawlrank.crawler.rules import Rules
+from crawlrank.crawler.sessions import SessionParams
+from crawlrank.crawler.traps import Traps
+from crawlrank.crawler.twins import Twins
+from crawlrank.crawler.urls import parameter_filter
+from crawlrank.storage import resume
+from crawlrank.storage.checkpoint import Checkpoint
+from crawlrank.storage.codes import Flag, State
+from crawlrank.storage.database import get_meta
+from crawlrank.storage.links import Links, read_links, read_redirects
+
+
+class CrawlState:
+    def __init__(self, settings: Settings, store: Checkpoint, run: int) -> None:
+        self.settings, self.store, self.run = settings, store, run
+        self.frontier = Frontier(settings.order)
+        self.frontier.load(store.db)
+        self.hosts = Hosts(settings, self.frontier)
+        self.hosts.load(resume.read_hosts(store.db))
+        self.rules = Rules(settings)
+        self.discovery = Discovery(self.frontier, self.hosts, self.rules, store)
+        self.sitemaps = SitemapErrands(
+            settings, self.hosts, self.rules.scope, self.discovery, store
+        )
+        self.robots = RobotsErrands(settings, self.hosts, self.sitemaps)
+        self.twins = Twins(store, settings.similarity)
+        self.traps = Traps(settings, store)
+        self.sessions = SessionParams(settings, self.hosts, store)
+        self.cookies = Cookies()
+        self.is_refresh = False
+        self.seeds: dict[int, str] = {}  # as the user gave them, in any run
+        self._fetch_order = get_meta(store.db, "fetch_order", 0)
+        self._judged_under = get_meta(store.db, "rules")
+
+    def begin(self, new_seeds: Sequence[str]) -> None:
+        """Add the seeds, apply this run's settings to what is stored, and fill the queues."""
+        frontier, db = self.frontier, self.store.db
+        for page, url, given in resume.read_seeds(db):
+            self.rules.scope.add_seed(url)
+            if given:
+                self.seeds[page] = url
+        added = self.discovery.add_seeds(new_seeds, given=True)
+        self.seeds |= zip(added.tolist(), new_seeds, strict=True)
+        frontier.fund(added[frontier.state[added] == State.QUEUED])
+
+        state = frontier.rows["state"]
+        frontier.set_state(_where(state >= State.ROBOTS), State.NEW)
+        is_new_round = self.settings.refresh and not get_meta(db, "refreshing")
+        if is_new_round:
+            self._begin_refresh()
+        self.is_refresh = is_new_round or bool(get_meta(db, "refreshing"))
+        self._retry_failed_seeds()
+        self._judge(state == State.NEW)
+        if not self.apply_rules():
+            self._requeue()
+        self.sitemaps.load(list(self.seeds.values()), read_again=is_new_round)
+        fetched = np.bincount(frontier.rows["host"][np.isin(state, (State.FETCHED, State.FAILED))])
+        for host in np.flatnonzero(fetched).tolist():
+            self.hosts.by_id[host].pace.pages += int(fetched[host])
+
+    def apply_rules(self) -> bool:
+        """If the rules have changed, judge all unrequested URLs again. Nothing may be in flight."""
+        rules = xxh3_64_hexdigest(json.dumps(self.rules.describe()).encode())
+        if rules == self._judged_under:
+            return False
+        self._judged_under = self.store.batch.meta["rules"] = rules
+        self.traps.forget_closures()
+        state = self.frontier.rows["state"]
+        self._judge(
+            (state == State.QUEUED) | (state == State.TO_CHECK) | (state > State.CHECK_FAILED)
+        )
+        checked = _where((state == State.CHECKED) | (state == State.CHECK_FAILED))
+        self.discovery.judge(row for row in self._urls(checked) if row[1] in self.rules.scope)
+        self._requeue()
+        return True
+
+    def settle_depths(self) -> bool:
+        """Make depths exact. Returns whether that brought any URL within --max-depth."""
+        frontier = self.frontier
+        links, redirects = self.stored_links()
+        graph = Graph(links.offsets, links.targets)
+        frontier.set_depths(click_depths(graph, redirects, np.array(list(self.seeds), np.int32)))
+        if self.settings.max_depth is None:
+            return False
+        rows = frontier.rows
+        within = (rows["state"] == State.TOO_DEEP) & (rows["depth"] <= self.settings.max_depth)
+        self._judge(within)
+        return bool(within.any())
+
+    def stored_links(self) -> tuple[Links, Ints]:
+        """All links so far, and where each page redirects."""
+        self.commit()
+        self.store.wait()
+        db, limit = self.store.db, self.frontier.limit
+        return read_links(db, limit), read_redirects(db, limit)
+
+    def commit(self) -> Future[None]:
+        batch = self.store.batch
+        self.frontier.save(batch)
+        self.hosts.save(batch)
+        batch.meta |= {"fetch_order": self._fetch_order, "refreshing": int(self.is_refresh)}
+        return self.store.start_commit()
+
+    def clean(self, host: Host, url: str) -> str:
+        drop = self.settings.drop_param + host.session_params
+        return parameter_filter(drop, self.settings.keep_param)(url)
+
+    def next_fetch_order(self) -> int:
+        self._fetch_order += 1
+        return int(self._fetch_order)
+
+    def end_refresh(self, *, abandoned: bool) -> None:
+        self.is_refresh = False
+        if abandoned:
+            due = _where(self.frontier.rows["flags"] & Flag.DUE != 0)
+            self.frontier.change_flags(due, remove=Flag.DUE)
+
+    def unreachable_seeds(self) -> str | None:
+        """If the hosts of all seeds were left for later, the first reason."""
+        hosts = [self.hosts.by_id[self.frontier.host.item(page)] for page in self.seeds]
+        return f"{hosts[0].origin}: {hosts[0].parked}" if all(h.parked for h in hosts) else None
+
+    def _begin_refresh(self) -> None:
+        frontier = self.frontier
+        state = frontier.rows["state"]
+        frontier.begin_round()
+        stored = _where((state == State.FETCHED) | (state == State.FAILED))
+        frontier.change_flags(stored, add=Flag.DUE)
+        if self.settings.check_external:
+            checked = _where((state == State.CHECKED) | (state == State.CHECK_FAILED))
+            frontier.change_flags(checked, add=Flag.DUE)
+
+    def _retry_failed_seeds(self) -> None:
+        """The user may have come back with a login, or the site may be up again."""
+        rows = self.frontier.rows
+        for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
+            fetch = self.store.fetch(page)
+            has_failed = fetch and (fetch.reason or (fetch.status or 0) >= 400)
+            if has_failed and not rows["flags"][page] & Flag.STRUCK:
+                self.frontier.change_flags(page, add=Flag.DUE)
+
+    def _requeue(self) -> None:
+        limit = self.frontier.limit
+        importance = resume.read_pageranks(self.store.db, limit) if self.is_refresh else None
+        for host in self.frontier.requeue(importance):
+            self.hosts.wake(self.hosts.by_id[host])
+
+    def _judge(self, chosen: np.typing.NDArray[np.bool_]) -> None:
+        self.discovery.judge(self._urls(_where(chosen)))
+
+    def _urls(self, pages: Ints) -> Iterator[tuple[int, str]]:
+        # Imported nodes may have any label for a name, and those have no host.
+        return self.store.urls(pages[self.frontier.host[pages] != 0])
+
+
+def _where(chosen: np.typing.NDArray[np.bool_]) -> Ints:
+    """The ids of the chosen rows. Row 0 is no page."""
+    return (np.flatnonzero(chosen[1:]) + 1).astype(np.int32)

@@ -1,0 +1,58 @@
+"""Naming the cause of a failed request. No credential may find its way into a reason."""
+
+import os
+import socket
+import ssl
+import zlib
+
+import aiohttp
+from aiohttp.http_exceptions import ContentEncodingError
+
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.messages import Trouble
+
+
+class PrivateAddress(OSError):
+    pass
+
+
+class TooLarge(ValueError):
+    pass
+
+
+def describe(error: Exception, settings: Settings, *, answered: bool) -> tuple[Trouble, str]:
+    if isinstance(error, TooLarge):
+        return Trouble.UNUSABLE, f"body larger than --max-bytes ({settings.max_bytes:,})"
+    if isinstance(error, TimeoutError):
+        trouble = Trouble.UNUSABLE if answered else Trouble.NO_ANSWER
+        return trouble, f"timeout after {settings.timeout:g} s"
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return Trouble.NO_TRUST, f"the proxy answered {error.status}"
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        cause = getattr(error.certificate_error, "verify_message", "not valid")
+        return Trouble.NO_TRUST, f"TLS certificate rejected: {cause}"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return _describe_connection(error.os_error, through_proxy=bool(settings.proxy))
+    if isinstance(error, zlib.error) or isinstance(error.__cause__, ContentEncodingError):
+        return Trouble.UNUSABLE, "the body could not be decompressed"
+    if isinstance(error, aiohttp.ClientResponseError):
+        cause = error.message.strip().partition("\n")[0].partition(": b")[0].strip(": ")
+        return Trouble.UNUSABLE, f"malformed HTTP response: {cause[:80]!a}"
+    if isinstance(error, ValueError):
+        return Trouble.UNUSABLE, "the URL cannot be requested"
+    return (
+        Trouble.CUT_OFF,
+        f"connection closed {'in mid-body' if answered else 'without an answer'}",
+    )
+
+
+def _describe_connection(error: OSError, *, through_proxy: bool) -> tuple[Trouble, str]:
+    if isinstance(error, ssl.SSLError):
+        return Trouble.NO_TRUST, f"TLS failed: {(error.reason or 'no reason given').lower()}"
+    if "private address" in str(error):  # several attempts' errors arrive merged into one
+        return Trouble.NO_TRUST, "private address (see --allow-private)"
+    if isinstance(error, socket.gaierror):
+        cause = "host name not found"
+    else:
+        cause = os.strerror(error.errno).lower() if error.errno else "connection failed"
+    return Trouble.NO_CONNECTION, f"proxy: {cause}" if through_proxy else cause

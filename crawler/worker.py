@@ -1,0 +1,107 @@
+"""A worker process: takes requests from the coordinator and answers with visits."""
+
+import asyncio
+import gc
+import mmap
+import os
+import signal
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvloop
+
+from crawlrank.config import limits
+from crawlrank.config.settings import DEFAULTS, Settings
+from crawlrank.crawler.channel import Channel
+from crawlrank.crawler.extraction import Extractor, Response
+from crawlrank.crawler.fetching import Download, Fetcher
+from crawlrank.crawler.messages import Purpose, Request, Sent, Visit
+from crawlrank.crawler.warc import WarcFile
+
+# Visits go back before all the waiting pages are parsed, so that new requests arrive meanwhile.
+_VISITS_PER_FRAME = 6
+
+
+def prepare() -> None:
+    """Load the compiled kernels before forking."""
+    Extractor(DEFAULTS).read(Response("http://a/", 200, {}), b"<a href=b>1 2 3 4 5</a>")
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def run(connection: int, slate: int) -> None:
+    uvloop.run(_Worker(mmap.mmap(slate, 0)).serve(socket.socket(fileno=connection)))
+
+
+class _Worker:
+    def __init__(self, slate: mmap.mmap) -> None:
+        # Shared with the coordinator, and outlives us: our pid, and the ticket being parsed.
+        self._slate = memoryview(slate).cast("q")
+        self._slate[0] = os.getpid()
+        self._channel = Channel(self._receive, lambda: os._exit(0))
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._busy = 0.0  # seconds spent parsing, during which no socket is read
+
+    async def serve(self, connection: socket.socket) -> None:
+        loop = asyncio.get_running_loop()
+        await loop.create_unix_connection(lambda: self._channel, sock=connection)
+        await loop.create_future()
+
+    def _receive(self, messages: list[Any]) -> None:
+        for message in messages:
+            if isinstance(message, Request):
+                task = asyncio.create_task(self._visit(message))
+                self._tasks.add(task)
+                task.add_done_callback(self._tasks.discard)
+            else:
+                self._configure(*message)
+
+    def _configure(self, settings: Settings, environment: dict[str, str]) -> None:
+        os.environ.clear()  # the nursery's may be out of date
+        os.environ.update(environment)
+        self._fetcher = Fetcher(settings, clock=lambda: time.monotonic() - self._busy)
+        self._extractor = Extractor(settings)
+        self._warc = WarcFile(settings.save_warc) if settings.save_warc else None
+
+    async def _visit(self, request: Request) -> None:
+        def report_sending() -> None:
+            self._channel.send(Sent(request.ticket, time.monotonic()))
+            self._channel.flush()
+
+        try:
+            download = await self._fetcher.fetch(request, report_sending)
+            outcome = download if isinstance(download, Visit) else self._read(request, download)
+            waiting = self._channel.send(outcome._replace(ticket=request.ticket))
+        except Exception as error:  # not the page's fault, so the coordinator must stop
+            waiting = self._channel.send(error)
+        if waiting >= _VISITS_PER_FRAME:
+            self._channel.flush()
+
+    def _read(self, request: Request, download: Download) -> Visit:
+        response, body = download.response, download.body
+        is_page = request.purpose <= Purpose.SEED
+        if self._warc and is_page:
+            self._warc.append(response, body)
+        with self._parsing(request.ticket, len(body or b"")):
+            visit = self._extractor.read(
+                response, body if is_page else None, request.session_params
+            )
+        robots = b"" if is_page else body or b""
+        return visit._replace(latency=download.latency, listing=download.listing, body=robots)
+
+    @contextmanager
+    def _parsing(self, ticket: int, size: int) -> Iterator[None]:
+        """Lexbor cannot be interrupted, so a timer on processor time ends the whole process."""
+        started = time.monotonic()
+        self._slate[1] = ticket
+        allowed = limits.PARSE_SECONDS + limits.PARSE_SECONDS_PER_MB * size / 1e6
+        signal.setitimer(signal.ITIMER_PROF, allowed)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            self._slate[1] = 0
+            self._busy += time.monotonic() - started

@@ -1,0 +1,3 @@
+from crawlrank.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The operations behind both the Python API and the command line."""

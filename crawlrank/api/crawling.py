@@ -1,0 +1,87 @@
+"""`crawl`, on a thread of its own so that it also works inside a running event loop."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Any
+
+from crawlrank.config.settings import DECLARATIONS
+from crawlrank.config.sources import chosen_settings
+from crawlrank.crawler.progress import CrawlSummary, Progress
+from crawlrank.crawler.run import run_crawl
+
+Reporter = Callable[[Progress], None]
+
+
+def crawl(
+    db: str | os.PathLike[str],
+    seeds: str | Iterable[str] = (),
+    *,
+    progress: Reporter | None = None,
+    **settings: Any,
+) -> CrawlSummary:
+    """Crawl from the seeds into the file `db`, then rank. Called again, it resumes.
+
+    The settings are the options of `crawlrank crawl`, such as `max_pages=100` or `rank=False`.
+    `progress` is called several times a second, from another thread. On KeyboardInterrupt the
+    crawl is saved before the exception goes on.
+    """
+    chosen = chosen_settings(settings)
+    stop, running = _start(Path(db), seeds, chosen, progress)
+    try:
+        summary = running.result()
+    except KeyboardInterrupt:
+        stop.set()
+        wait([running])
+        raise
+    _rank_if_wanted(Path(db), chosen)
+    return summary
+
+
+async def crawl_async(
+    db: str | os.PathLike[str],
+    seeds: str | Iterable[str] = (),
+    *,
+    progress: Reporter | None = None,
+    **settings: Any,
+) -> CrawlSummary:
+    """`crawl` without blocking the event loop. Cancelling it saves the crawl."""
+    chosen = chosen_settings(settings)
+    stop, running = _start(Path(db), seeds, chosen, progress)
+    try:
+        summary = await asyncio.wrap_future(running)
+    except asyncio.CancelledError:
+        stop.set()
+        await asyncio.to_thread(wait, [running])
+        raise
+    await asyncio.to_thread(_rank_if_wanted, Path(db), chosen)
+    return summary
+
+
+def _start(
+    path: Path, seeds: str | Iterable[str], chosen: dict[str, Any], progress: Reporter | None
+) -> tuple[threading.Event, Future[CrawlSummary]]:
+    typed = [seeds] if isinstance(seeds, str) else [str(seed) for seed in seeds]
+    stop = threading.Event()
+    running: Future[CrawlSummary] = Future()
+    running.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            running.set_result(run_crawl(path, typed, chosen, stop, progress or (lambda _: None)))
+        except BaseException as error:
+            running.set_exception(error)
+
+    threading.Thread(target=run, name="crawlrank", daemon=True).start()
+    return stop, running
+
+
+def _rank_if_wanted(path: Path, chosen: dict[str, Any]) -> None:
+    if chosen.get("rank", True):
+        from crawlrank.api.ranking import rank  # brings in Numba, which must not delay the start
+
+        ranking = {name: value for name, value in chosen.items() if DECLARATIONS[name].ranking}
+        rank(path, ranking, after_crawl=True)

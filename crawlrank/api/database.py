@@ -1,0 +1,138 @@
+"""`crawlrank.open`: a method for each verb that works on an existing file.
+
+Heavy modules are imported by the methods that need them, so that the others start fast.
+"""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.storage import reports, topics
+from crawlrank.storage.database import Connection, connect, get_meta, transaction
+from crawlrank.storage.reports import Listing, Parameters
+
+if TYPE_CHECKING:
+    from crawlrank.api.ranking import RankSummary
+
+Names = str | Iterable[str]
+
+# For the orders of `top` that need one: where a job publishes them, and that job.
+_JOBS = {
+    "cheirank": ("reverse_generation", "rank --reverse"),
+    "host": ("host_generation", "rank --by-host"),
+}
+
+
+class Database:
+    """Listings are lists of dicts, ready for `pandas.DataFrame`. `n=0` means all rows.
+
+    No connection stays open between calls, so there is nothing to close.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        with connect(self.path):
+            pass
+
+    def __repr__(self) -> str:
+        return f"crawlrank.open({str(self.path)!r})"
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def rank(
+        self, *, force: bool = False, reverse: bool = False, by_host: bool = False, **settings: Any
+    ) -> "RankSummary":
+        """Settle near-duplicates and depths, and compute PageRank, every topic and HITS.
+
+        With `reverse` or `by_host`, compute only that ranking, into a table of its own.
+        """
+        from crawlrank.api.ranking import rank, ranking_settings
+
+        if reverse and by_host:
+            raise UsageError("--reverse and --by-host are separate rankings: run one at a time")
+        kind = "reverse" if reverse else "by-host" if by_host else "rank"
+        return rank(self.path, ranking_settings(settings), kind, force=force)
+
+    def top(self, n: int = 20, *, by: str = "pagerank", topic: str | None = None) -> Listing:
+        """The best pages by pagerank, authority, hub, opic or cheirank, or the best hosts."""
+        if by not in reports.RANKINGS:
+            raise UsageError(f"--by must be one of {', '.join(reports.RANKINGS)}, not {by!r}")
+        if topic is not None and by != "pagerank":
+            raise UsageError("--topic goes only with --by pagerank")
+        with connect(self.path) as db, transaction(db, "DEFERRED"):
+            if topic is not None:
+                _required_topic(db, topic)
+            if by != "opic":
+                require_scores(db, *_JOBS.get(by, ()))
+            listing = reports.top(db, by, topic, _limit(n))
+        if topic is not None and not listing:
+            raise CrawlrankError(f"the topic {topic!r} has no scores yet: run `crawlrank rank`")
+        return listing
+
+    def status(self, n: int = 0) -> Listing:
+        """Counts, how each seed fared, traps, waiting hosts and the last runs."""
+        with connect(self.path) as db, transaction(db, "DEFERRED"):
+            listing = reports.status(db)
+        del listing[_limit(n) or len(listing) :]
+        return listing
+
+    def duplicates(self, n: int = 0) -> Listing:
+        """Each near-duplicate with the page that is kept for it, the largest groups first."""
+        with connect(self.path) as db:
+            return reports.duplicates(db, _limit(n))
+
+    def sql(self, query: str, parameters: Parameters = (), *, n: int = 0) -> Listing:
+        """Run one read-only query."""
+        with connect(self.path):  # closes last, and tidies up SQLite's side files
+            return reports.user_query(self.path, query, parameters, _limit(n))
+
+    def topic_add(self, name: str, urls: Names = (), *, match: Names = ()) -> int:
+        """Make a topic or add to it. Returns the number of pages matched. Then call `rank`."""
+        from crawlrank.api.topics import add_topic
+
+        with connect(self.path) as db, transaction(db):
+            return add_topic(db, name, _listed(urls), _listed(match))
+
+    def topic_list(self, n: int = 0) -> Listing:
+        with connect(self.path) as db, transaction(db, "DEFERRED"):
+            rows = [
+                (t.name, len({*t.pages, *topics.matching_pages(db, t.globs)}), " ".join(t.globs))
+                for t in topics.read_topics(db)
+            ]
+        return Listing(("topic", "pages", "match"), rows[: _limit(n) or None])
+
+    def topic_remove(self, name: str) -> None:
+        with connect(self.path) as db, transaction(db):
+            topics.remove_topic(db, _required_topic(db, name))
+
+
+def open(db: str | os.PathLike[str]) -> Database:
+    """An existing crawlrank database."""
+    return Database(db)
+
+
+def require_scores(db: Connection, pointer: str = "generation", job: str = "rank") -> None:
+    if not get_meta(db, pointer):
+        raise CrawlrankError(f"there are no such scores yet: run `crawlrank {job}`")
+
+
+def _required_topic(db: Connection, name: str) -> int:
+    if (topic := topics.find_topic(db, name)) is None:
+        raise CrawlrankError(f"there is no topic {name!r}; `crawlrank topic list` shows them")
+    return topic
+
+
+def _listed(names: Names) -> list[str]:
+    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
+
+
+def _limit(n: int) -> int:
+    if n < 0:
+        raise UsageError("-n must be 0 (all rows) or more")
+    return min(n, 2**31 - 1)

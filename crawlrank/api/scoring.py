@@ -1,0 +1,137 @@
+"""Computing one generation of scores and publishing it."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from crawlrank.analysis import views
+from crawlrank.analysis.graph import Floats, Graph, Ints
+from crawlrank.analysis.hits import hits
+from crawlrank.analysis.pagerank import Solution, pagerank
+from crawlrank.api.settling import Settled, required_flags, settle
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.settings import Settings
+from crawlrank.storage import resume, snapshot
+from crawlrank.storage.database import Connection, set_meta, transaction
+from crawlrank.storage.runs import finish_run, start_run
+from crawlrank.storage.scores import Generation, write_copies, write_depths
+from crawlrank.storage.topics import matching_pages, read_topics
+
+log = logging.getLogger(__name__)
+
+_TOPICS_AT_ONCE = 8
+_POINTERS = {"rank": "generation", "reverse": "reverse_generation", "by-host": "host_generation"}
+
+
+def score(
+    db: Connection, settings: Settings, kind: str, basis: list[Any]
+) -> tuple[dict[str, int], Solution]:
+    run = start_run(db, kind, settings.public(ranking_only=True))
+    try:
+        with transaction(db, "DEFERRED"):
+            settled = settle(db, settings)
+            old_copies = snapshot.read_copies(db)
+        generation = Generation(db, _POINTERS[kind])
+        if kind == "rank":
+            graph, solution = settled.graph, _score_pages(db, settled, settings, generation)
+        elif kind == "reverse":
+            graph = views.reversed_graph(settled.graph)
+            solution = pagerank(graph, damping=settings.damping)
+            generation.write("reverse_ranks", settled.folding.pages, solution.scores)
+        else:
+            graph, solution = _score_hosts(settled, settings, generation)
+    except CrawlrankError as error:
+        finish_run(db, run, f"failed: {error}", {})
+        raise
+    counts = {"nodes": graph.size, "links": len(graph.targets), "duplicates": len(settled.copies)}
+    with generation.publishing():
+        if kind == "rank":
+            write_copies(db, old_copies, settled.copies)
+            write_depths(db, settled.moved, settled.depths)
+            set_meta(db, ranked_flags=required_flags(settings), ranked_damping=settings.damping)
+        set_meta(db, **{f"{kind}_basis": basis})
+        finish_run(db, run, "done", counts, solution.iterations, solution.residual)
+    return counts, solution
+
+
+def _score_pages(
+    db: Connection, settled: Settled, settings: Settings, generation: Generation
+) -> Solution:
+    graph, folding = settled.graph, settled.folding
+    found = hits(_graph_for_hits(settled, settings))  # first, since it needs the most memory
+    if found is None:
+        log.warning("HITS did not converge, so `hub` and `authority` are NULL")
+    solution = pagerank(graph, damping=settings.damping, start=_last_scores(db, settled))
+    generation.write(
+        "ranks",
+        folding.pages,
+        solution.scores,
+        views.link_scores(solution.scores),
+        found.hubs if found else None,
+        found.authorities if found else None,
+        views.inlink_counts(graph),
+        np.diff(graph.offsets),
+    )
+    folded = np.flatnonzero(folding.node_of >= 0)
+    folded = folded[folding.pages[folding.node_of[folded]] != folded]
+    nodes = folding.pages[folding.node_of[folded]]
+    generation.write("folds", folded, nodes, folding.gives_outlinks[folded].astype(np.int8))
+    _score_topics(db, settled, settings, generation)
+    return solution
+
+
+def _last_scores(db: Connection, settled: Settled) -> Floats | None:
+    scores = resume.read_pageranks(db, len(settled.folding.node_of))[settled.folding.pages]
+    return scores if scores.any() else None
+
+
+def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:
+    is_automatic = settings.site_votes == "auto"
+    is_one_site = len(settled.sites) == 0 or settled.sites.min() == settled.sites.max()
+    graph = settled.graph
+    if settings.site_votes != "off" and not (
+        is_automatic and (is_one_site or settled.has_imported_links)
+    ):
+        between_sites = views.one_vote_a_site(graph, settled.sites)
+        graph = graph if is_automatic and not len(between_sites.targets) else between_sites
+    if graph is settled.graph:
+        log.info("HITS counts every link (--site-votes off)")
+    else:
+        log.info("HITS counts links between sites, one vote a site (--site-votes on)")
+    return graph
+
+
+def _score_topics(
+    db: Connection, settled: Settled, settings: Settings, generation: Generation
+) -> None:
+    folding = settled.folding
+    topics: list[tuple[int, Ints]] = []
+    for topic in sorted(read_topics(db)):
+        pages = np.array(topic.pages + matching_pages(db, topic.globs), np.int32)
+        nodes = folding.node_of[pages[pages < len(folding.node_of)]]  # a crawl may have added more
+        if (nodes >= 0).any():
+            topics.append((topic.id, nodes[nodes >= 0]))
+        else:
+            log.warning("the topic %r matches no ranked page, so it has no scores", topic.name)
+    for start in range(0, len(topics), _TOPICS_AT_ONCE):
+        group = topics[start : start + _TOPICS_AT_ONCE]
+        teleport = np.zeros((settled.graph.size, len(group)))
+        for column, (_, nodes) in enumerate(group):
+            teleport[nodes, column] = 1
+        scores = pagerank(settled.graph, teleport, settings.damping).scores
+        for column, (number, _) in enumerate(group):
+            generation.write("topic_ranks", number, folding.pages, scores[:, column])
+
+
+def _score_hosts(
+    settled: Settled, settings: Settings, generation: Generation
+) -> tuple[Graph, Solution]:
+    if not settled.hosts.all():
+        raise CrawlrankError("--by-host needs URLs, and some imported nodes have other labels")
+    hosts, groups, pages = np.unique(settled.hosts, return_inverse=True, return_counts=True)
+    graph = views.between_groups(settled.graph, groups.astype(np.int32), len(hosts))
+    solution = pagerank(graph, damping=settings.damping)
+    degrees = views.inlink_counts(graph), np.diff(graph.offsets)
+    generation.write("host_ranks", hosts, solution.scores, pages, *degrees)
+    return graph, solution

@@ -1,0 +1,120 @@
+"""From the stored crawl to the graph to rank: depths, near-duplicate groups and folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.analysis import minhash
+from crawlrank.analysis.depth import click_depths
+from crawlrank.analysis.duplicates import candidate_clusters, match_in_order
+from crawlrank.analysis.folding import Folding, believable, fold_pages, make_folding
+from crawlrank.analysis.graph import Graph, Ints
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.urls import host_of, site_of
+from crawlrank.storage import resume, snapshot
+from crawlrank.storage.bulk import id_limit, read_by_id
+from crawlrank.storage.codes import Flag, LinkFlag, State
+from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.links import read_links
+
+Copies = dict[int, tuple[int, float]]
+
+
+@dataclass(frozen=True)
+class Settled:
+    folding: Folding
+    graph: Graph
+    hosts: Ints  # of each node
+    sites: Ints  # of each node
+    has_imported_links: bool
+    copies: Copies
+    moved: NDArray[np.int64]  # the pages whose depth has changed
+    depths: Ints  # of those
+
+
+def required_flags(settings: Settings) -> int:
+    return LinkFlag.FOLLOWED | (LinkFlag.IN_CONTENT if settings.content_only else 0)
+
+
+def settle(db: Connection, settings: Settings) -> Settled:
+    """Call this inside a transaction."""
+    pages = snapshot.read_pages(db)
+    links = read_links(db, len(pages.state))
+    seeds = np.array([page for page, _, given in resume.read_seeds(db) if given], np.int32)
+    depths = click_depths(Graph(links.offsets, links.targets), pages.redirect_to, seeds)
+    moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
+
+    sites = _group_origins(db, site_of)[pages.host]
+    succeeded = (pages.state == State.FETCHED) & (pages.status // 100 == 2)
+    is_node = succeeded | (pages.state == State.IMPORTED)
+    canonicals = believable(pages.canonical, is_node, sites)
+    copies = _group_duplicates(db, pages, canonicals, depths, settings.similarity)
+    originals = np.zeros_like(canonicals)
+    for page, (kept, _) in () if settings.keep_duplicates else copies.items():
+        if sites[page] == sites[kept] and not snapshot.are_alternates(db, page, kept):
+            originals[page] = kept
+    if settings.include_unfetched:
+        is_node[1:] = True
+    folding = fold_pages(is_node, sites, pages.redirect_to, canonicals, originals)
+    return Settled(
+        folding,
+        folding.graph(links, required_flags(settings)),
+        _group_origins(db, host_of)[pages.host[folding.pages]],
+        sites[folding.pages],
+        bool(links.flags.max(initial=0) & LinkFlag.IMPORTED),
+        copies,
+        moved,
+        depths[moved],
+    )
+
+
+def last_ranked_graph(db: Connection) -> tuple[Folding, Graph]:
+    """The graph that `ranked_links` shows. Call this inside a transaction."""
+    size = id_limit(db)
+    ranked, folded, nodes, gives = snapshot.read_folds(db, get_meta(db, "generation"))
+    is_node, gives_outlinks = np.zeros(size, np.bool_), np.ones(size, np.bool_)
+    stands_for = np.arange(size, dtype=np.int32)
+    is_node[ranked], stands_for[folded], gives_outlinks[folded] = True, nodes, gives
+    folding = make_folding(is_node, stands_for, gives_outlinks)
+    return folding, folding.graph(read_links(db, size), get_meta(db, "ranked_flags"))
+
+
+def _group_origins(db: Connection, name_of: Callable[[str], str]) -> Ints:
+    """For each row of `hosts`, the first that goes by the same name."""
+    hosts = resume.read_hosts(db)
+    groups = np.zeros(len(hosts) + 1, np.int32)
+    numbers: dict[str, int] = {}
+    for host, origin, *_ in hosts:
+        groups[host] = numbers.setdefault(name_of(origin), host)
+    return groups
+
+
+def _group_duplicates(
+    db: Connection, pages: snapshot.PageColumns, canonicals: Ints, depths: Ints, threshold: float
+) -> Copies:
+    banding = minhash.banding_for(threshold)
+    chunks = [
+        (ids, minhash.band_keys(minhash.unpack(signatures), banding))
+        for ids, signatures in snapshot.read_signatures(db)
+    ]
+    if not chunks:
+        return {}
+    sketched, keys = map(np.concatenate, zip(*chunks, strict=True))
+    is_named = np.zeros(len(canonicals), np.bool_)
+    is_named[canonicals] = True
+
+    def precedence(row: tuple[int, str]) -> tuple[object, ...]:
+        page, url = row
+        in_sitemap = pages.flags[page] & Flag.IN_SITEMAP
+        return pages.noindex[page], not is_named[page], not in_sitemap, depths[page], len(url), url
+
+    copies: Copies = {}
+    for cluster in candidate_clusters(keys):
+        urls = read_by_id(db, "urls", "url", sketched[cluster])
+        ordered = [page for page, _ in sorted(urls, key=precedence)]
+        texts = (text for _, text in read_by_id(db, "texts", "text", ordered))
+        for copy, kept, similarity in match_in_order(texts, threshold):
+            copies[ordered[copy]] = (ordered[kept], similarity)
+    return copies

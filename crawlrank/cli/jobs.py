@@ -1,0 +1,55 @@
+"""The commands that do the work: crawl and rank."""
+
+import shlex
+import signal
+from pathlib import Path
+from typing import Any
+
+import click
+
+import crawlrank
+from crawlrank.cli import options
+from crawlrank.cli.display import progress_display, say
+
+
+@click.command()
+@options.database
+@click.argument("seed", nargs=-1)
+@click.option("--seeds", type=options.FILE, metavar="FILE", help="Read seed URLs from a file.")
+@options.setting_options(ranking_only=False)
+@options.every
+def crawl(
+    db: Path, seed: tuple[str, ...], seeds: Path | None, every: str | None, **settings: Any
+) -> None:
+    """Crawl from the seeds into DB, then rank. Run again, it resumes."""
+    from crawlrank.cli.seeds import read_seeds
+
+    urls = [*seed, *(read_seeds(seeds) if seeds else ())]
+    settings = options.given(settings)
+    resume = f"to resume, run the same command again, or: crawlrank crawl {shlex.quote(str(db))}"
+
+    def run() -> None:
+        with progress_display() as show:
+            summary = crawlrank.crawl(db, urls, progress=show, **settings)
+        if summary.queued and summary.outcome != "done":
+            say(resume)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options.repeat(run, every)
+    except KeyboardInterrupt:
+        say(f"interrupted; {resume}")
+        raise
+
+
+@click.command()
+@options.database
+@options.setting_options(ranking_only=True)
+@click.option("--reverse", is_flag=True, help="Compute CheiRank, into reverse_scores.")
+@click.option("--by-host", is_flag=True, help="Rank the hosts, into host_scores.")
+@click.option("--force", is_flag=True, help="Rank even if nothing has changed.")
+@options.every
+def rank(db: Path, every: str | None, **settings: Any) -> None:
+    """Group near-duplicates, and compute depth, PageRank, every topic and HITS."""
+    settings = options.given(settings)
+    options.repeat(lambda: crawlrank.open(db).rank(**settings), every)

@@ -1,0 +1,43 @@
+"""The `topic` commands."""
+
+from pathlib import Path
+
+import click
+
+import crawlrank
+from crawlrank.cli import options
+from crawlrank.cli.display import say
+from crawlrank.cli.output import listing
+from crawlrank.storage.reports import Listing
+
+
+@click.group()
+def topic() -> None:
+    """Topics, for topic-sensitive PageRank."""
+
+
+@topic.command()
+@options.database
+@click.argument("name")
+@click.argument("url", nargs=-1)
+@click.option("--match", multiple=True, metavar="GLOB", help="Pages whose URL matches.")
+def add(db: Path, name: str, url: tuple[str, ...], match: tuple[str, ...]) -> None:
+    """Make a topic, or add to one."""
+    pages = crawlrank.open(db).topic_add(name, url, match=match)
+    say(f"matched {pages:,} pages; `crawlrank rank` computes the topic's scores")
+
+
+@topic.command("list")
+@options.database
+@listing(default_rows=0)
+def list_(db: Path, n: int) -> Listing:
+    """The topics, and how many known URLs each matches."""
+    return crawlrank.open(db).topic_list(n)
+
+
+@topic.command()
+@options.database
+@click.argument("name")
+def remove(db: Path, name: str) -> None:
+    """Remove a topic and its scores."""
+    crawlrank.open(db).topic_remove(name)

@@ -1,0 +1,144 @@
+"""What a crawl has learned since its last commit. A batch is written whole or not at all."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.storage.bulk import insert_columns, insert_rows
+from crawlrank.storage.database import Connection, set_meta, touch_graph
+
+FRONTIER_COLUMNS = ("state", "flags", "hops", "depth", "cash", "history")
+
+
+class Fetch(NamedTuple):
+    """A row of `fetches`."""
+
+    id: int
+    status: int | None = None
+    reason: str | None = None
+    content_type: str | None = None
+    fetch_order: int | None = None
+    fetched_at: str | None = None
+    redirect_to: int | None = None
+    canonical: int | None = None
+    noindex: int = 0
+    etag: str | None = None
+    last_modified: str | None = None
+    digest: int | None = None
+    login_form: int = 0
+    lang: str | None = None
+    title: str | None = None
+    h1: str | None = None
+    description: str | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
+
+class Content(NamedTuple):
+    """What was read from one page."""
+
+    text: str
+    signature: bytes | None
+    targets: NDArray[np.int32]
+    link_flags: bytes
+    anchors: str  # one a line
+    bad_hrefs: Sequence[tuple[str, str]] = ()
+    hreflangs: Sequence[tuple[str, int]] = ()
+
+
+@dataclass
+class Batch:
+    hosts: dict[int, tuple[str | None, float | None, str | None]] = field(default_factory=dict)
+    urls: dict[int, tuple[str, int]] = field(default_factory=dict)
+    seeds: dict[int, bool] = field(default_factory=dict)
+    fetches: dict[int, Fetch] = field(default_factory=dict)
+    contents: dict[int, Content] = field(default_factory=dict)
+    outdated: set[int] = field(default_factory=set)  # pages whose stored content goes
+    outdated_bands: list[tuple[int, int]] = field(default_factory=list)
+    bands_are_outdated: bool = False  # all of them
+    bands: dict[int, list[int]] = field(default_factory=dict)
+    copies: dict[int, tuple[int, float]] = field(default_factory=dict)
+    changes: list[tuple[int, int, str, int | None, int | None]] = field(default_factory=list)
+    sitemaps: dict[str, tuple[int, int | None, str | None]] = field(default_factory=dict)
+    traps: dict[str, tuple[int, str] | None] = field(default_factory=dict)
+    frontier: list[NDArray[Any]] = field(default_factory=list)  # ids, then FRONTIER_COLUMNS
+    meta: dict[str, Any] = field(default_factory=dict)
+    graph_changed: bool = False
+    size: int = 0  # roughly, in bytes
+
+    def add_content(self, page: int, content: Content) -> None:
+        self.contents[page] = content
+        self.size += len(content.text) + len(content.anchors) + 50 * len(content.targets)
+
+    def write(self, db: Connection) -> None:
+        """Call this inside a transaction."""
+        self._delete_outdated(db)
+        for table, rows in (
+            ("hosts", self.hosts),
+            ("urls", self.urls),
+            ("copies", self.copies),
+            ("sitemaps", self.sitemaps),
+            ("traps", {family: row for family, row in self.traps.items() if row}),
+        ):
+            insert_rows(db, f"REPLACE INTO {table}", ((key, *row) for key, row in rows.items()))
+        reopened = [(family,) for family, row in self.traps.items() if not row]
+        db.executemany("DELETE FROM traps WHERE family = ?", reopened)
+        insert_rows(db, "REPLACE INTO seeds", self.seeds.items())
+        insert_rows(db, "REPLACE INTO fetches", self.fetches.values())
+        insert_rows(db, "REPLACE INTO page_changes", self.changes)
+        bands = ((key, page) for key, pages in self.bands.items() for page in pages)
+        insert_rows(db, "INSERT OR IGNORE INTO bands", sorted(bands))
+        if self.frontier:
+            insert_columns(db, "REPLACE INTO frontier", *self.frontier)
+        if self.contents:
+            self._write_contents(db)
+        set_meta(db, **self.meta)
+        if self.graph_changed or self.urls or self.seeds:
+            touch_graph(db)
+
+    def _delete_outdated(self, db: Connection) -> None:
+        if self.bands_are_outdated:
+            db.execute("DELETE FROM bands")
+        db.executemany("DELETE FROM bands WHERE key = ? AND page = ?", self.outdated_bands)
+        if not self.outdated:
+            return
+        pages = (json.dumps(list(self.outdated)),)
+        for table, column in (
+            ("edges", "source"),
+            ("bad_hrefs", "source"),
+            ("hreflangs", "source"),
+            ("texts", "id"),
+            ("signatures", "id"),
+            ("copies", "id"),
+            ("copies", "original"),
+        ):
+            db.execute(
+                f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", pages
+            )
+
+    def _write_contents(self, db: Connection) -> None:
+        items = sorted(self.contents.items())
+        pages, contents = zip(*items, strict=True)
+        insert_columns(db, "REPLACE INTO texts", pages, [content.text for content in contents])
+        signatures = ((page, content.signature) for page, content in items if content.signature)
+        insert_rows(db, "REPLACE INTO signatures", signatures)
+        linking = [content for content in contents if len(content.targets)]
+        insert_columns(
+            db,
+            "INSERT OR IGNORE INTO edges (source, target, flags, anchor)",
+            np.repeat(pages, [len(content.targets) for content in contents]),
+            np.concatenate([content.targets for content in contents]),
+            b"".join(content.link_flags for content in linking),
+            list(chain.from_iterable(content.anchors.split("\n") for content in linking)),
+        )
+        bad_hrefs = ((page, *row) for page, content in items for row in content.bad_hrefs)
+        insert_rows(db, "INSERT OR IGNORE INTO bad_hrefs", bad_hrefs)
+        hreflangs = ((page, *row) for page, content in items for row in content.hreflangs)
+        insert_rows(db, "INSERT OR IGNORE INTO hreflangs", hreflangs)

@@ -1,0 +1,124 @@
+"""A crawl's view of its file: batched writes behind it, and reads that see those writes."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.storage.batch import Batch, Fetch
+from crawlrank.storage.bulk import read_by_id
+from crawlrank.storage.codes import LinkFlag
+from crawlrank.storage.database import Connection, connect, transaction
+
+# A crowded band means a shared template. A true duplicate also shares emptier ones.
+_PAGES_PER_BAND = 4
+
+
+class Checkpoint:
+    """Commits run on a thread of their own, so that fetching goes on meanwhile."""
+
+    def __init__(self, reader: Connection, writer: Connection, thread: ThreadPoolExecutor) -> None:
+        self.db = reader
+        self.batch = Batch()
+        self._writer = writer
+        self._thread = thread
+        self._writing = Batch()
+        self._commit: Future[None] | None = None
+        writer.execute("PRAGMA cache_size = -48000")
+        writer.execute("PRAGMA wal_autocheckpoint = 8000")
+
+    def is_writing(self) -> bool:
+        if self._commit and self._commit.done():
+            self.wait()
+        return self._commit is not None
+
+    def start_commit(self) -> Future[None]:
+        self.wait()
+        self._writing, self.batch = self.batch, Batch()
+        self._commit = self._thread.submit(self._write, self._writing)
+        return self._commit
+
+    def wait(self) -> None:
+        """Let the commit under way finish. If it failed, this and every later call raises."""
+        if self._commit:
+            self._commit.result()
+            self._commit, self._writing = None, Batch()
+
+    def _write(self, batch: Batch) -> None:
+        with transaction(self._writer):
+            batch.write(self._writer)
+
+    def url(self, page: int) -> str:
+        if row := self.batch.urls.get(page) or self._writing.urls.get(page):
+            return row[0]
+        return str(self._stored("urls", "url", page))
+
+    def urls(self, pages: NDArray[np.int32]) -> Iterator[tuple[int, str]]:
+        unwritten = self._writing.urls | self.batch.urls
+        is_unwritten = pages >= min(unwritten, default=np.inf)
+        yield from read_by_id(self.db, "urls", "url", pages[~is_unwritten])
+        yield from ((page, unwritten[page][0]) for page in pages[is_unwritten].tolist())
+
+    def fetch(self, page: int) -> Fetch | None:
+        if fetch := self.batch.fetches.get(page) or self._writing.fetches.get(page):
+            return fetch
+        row = self.db.execute("SELECT * FROM fetches WHERE id = ?", (page,)).fetchone()
+        return Fetch(*row) if row else None
+
+    def text(self, page: int) -> str | None:
+        text: str | None = self._content("texts", "text", page)
+        return text
+
+    def signature(self, page: int) -> bytes | None:
+        signature: bytes | None = self._content("signatures", "signature", page)
+        return signature
+
+    def is_copy(self, page: int) -> bool:
+        return self._stored("copies", "original", page) is not None
+
+    def followed_targets(self, page: int) -> NDArray[np.int32]:
+        """The targets of a page that an earlier run stored."""
+        rows = self.db.execute(
+            "SELECT target FROM edges WHERE source = ? AND flags & ?", (page, LinkFlag.FOLLOWED)
+        )
+        return np.array([target for (target,) in rows], dtype=np.int32)
+
+    def pages_in_bands(self, keys: Sequence[int]) -> set[int]:
+        pages = {page for (page,) in self.db.execute(_band_query(len(keys)), keys)}
+        for bands in (self.batch.bands, self._writing.bands):
+            for key in bands.keys() & keys:
+                pages.update(bands[key][:_PAGES_PER_BAND])
+        return pages
+
+    def _content(self, table: str, column: str, page: int) -> Any:
+        for batch in (self.batch, self._writing):
+            if page in batch.contents:
+                return getattr(batch.contents[page], column)
+            if page in batch.outdated:
+                return None
+        return self._stored(table, column, page)
+
+    def _stored(self, table: str, column: str, page: int) -> Any:
+        row = self.db.execute(f"SELECT {column} FROM {table} WHERE id = ?", (page,)).fetchone()
+        return row[0] if row else None
+
+
+@cache
+def _band_query(keys: int) -> str:
+    one = f"SELECT * FROM (SELECT page FROM bands WHERE key = ? LIMIT {_PAGES_PER_BAND})"
+    return " UNION ALL ".join([one] * keys)
+
+
+@contextmanager
+def open_checkpoint(path: Path) -> Iterator[Checkpoint]:
+    with (
+        connect(path, create=True) as writer,
+        connect(path) as reader,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        yield Checkpoint(reader, writer, thread)

@@ -1,0 +1,51 @@
+"""The numbers stored in `frontier` and `edges`. The schema gives them their public wording."""
+
+from enum import IntEnum
+
+NO_DEPTH = 2**31 - 1
+
+
+class State(IntEnum):
+    NEW = 0  # in memory only, until the rules have been applied
+    QUEUED = 1
+    FETCHED = 2
+    FAILED = 3
+    IMPORTED = 4
+    # Off-site link targets, which --check-external asks for their status alone.
+    TO_CHECK = 5
+    CHECKED = 6
+    CHECK_FAILED = 7
+    # Skipped by the rules when the URL is found.
+    OUT_OF_SCOPE = 10
+    EXCLUDED = 11
+    NOFOLLOW = 12
+    TOO_DEEP = 13
+    TOO_LONG = 14
+    TOO_MANY_REDIRECTS = 15
+    # Skipped when its turn comes.
+    TRAP = 16
+    ALIAS = 17
+    # As above, and given another turn by every run.
+    ROBOTS = 20
+    PRIVATE = 21
+    HOST_BUDGET = 22
+
+
+class Flag:
+    """Bits of `frontier.flags`."""
+
+    IN_SITEMAP = 1
+    SEED = 2
+    LINKED = 4  # a crawled page names it
+    FOLLOWED = 8  # ... and not only with nofollow
+    VOUCHED = 16  # ... and that page had new content, so this is no trap
+    DUE = 32  # waiting to be fetched again
+    STRUCK = 64  # a worker died while parsing it
+
+
+class LinkFlag:
+    """Bits of `edges.flags`. Each holds for a row if it holds for any of its links."""
+
+    FOLLOWED = 1
+    IN_CONTENT = 2
+    IMPORTED = 4

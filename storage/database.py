@@ -1,0 +1,145 @@
+"""Opening, creating and migrating the file, and taking turns at writing to it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from crawlrank.config.errors import CrawlrankError
+
+Connection = sqlite3.Connection
+
+APPLICATION_ID = int.from_bytes(b"CrRk")
+MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+_BUSY_SECONDS = 600
+
+
+@contextmanager
+def connect(path: Path, *, create: bool = False) -> Iterator[Connection]:
+    """A connection in autocommit mode to a crawlrank database in the current format."""
+    with explained(path):
+        version = _version(path) if path.exists() else 0
+        if version == 0 and not create:
+            problem = "is empty" if path.exists() else "does not exist"
+            raise CrawlrankError(f"{path} {problem}; `crawl` and `import` create a database")
+        if create:
+            require_writable(path)
+        with closing(open_file(path, "rwc" if create else "rw")) as db:
+            if version < len(MIGRATIONS):
+                _migrate(db)
+            # In WAL mode this can lose the last commits to a power cut, but never corrupts.
+            db.execute("PRAGMA synchronous = NORMAL")
+            yield db
+
+
+def open_file(path: Path, mode: str) -> Connection:
+    path = path.resolve()
+    # WAL needs side files even to read, so a file in a read-only folder is read as it stands.
+    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return sqlite3.connect(
+        f"{path.as_uri()}?{'immutable=1' if frozen else f'mode={mode}'}",
+        uri=True,
+        timeout=_BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+
+
+def require_writable(path: Path) -> None:
+    folder = path.resolve().parent
+    if path.is_dir():
+        raise CrawlrankError(f"cannot write {path}: it is a folder")
+    if not folder.is_dir():
+        raise CrawlrankError(f"cannot write {path}: there is no folder {folder}")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise CrawlrankError(f"cannot write {path}: permission denied")
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Report trouble with the file, such as a full disk, as an error for the user."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
+            raise
+        raise CrawlrankError(f"{path}: {error}") from error
+
+
+@contextmanager
+def transaction(db: Connection, kind: str = "IMMEDIATE") -> Iterator[None]:
+    """Write atomically, waiting for other writers. A DEFERRED one reads a single snapshot."""
+    db.execute(f"BEGIN {kind}")
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def get_meta(db: Connection, key: str, default: Any = None) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    if row is None:
+        return default
+    return json.loads(row[0]) if isinstance(row[0], str) else row[0]
+
+
+def set_meta(db: Connection, **entries: Any) -> None:
+    """Numbers are stored as they are, so that views can read them; all else as JSON."""
+    db.executemany(
+        "REPLACE INTO meta VALUES (?, ?)",
+        [(k, v if isinstance(v, int | float) else json.dumps(v)) for k, v in entries.items()],
+    )
+
+
+def touch_graph(db: Connection) -> None:
+    """Note that something which ranking depends on has changed."""
+    db.execute("UPDATE meta SET value = value + 1 WHERE key = 'revision'")
+
+
+def _version(path: Path) -> int:
+    """The file's format version, 0 if it holds nothing. Read-only, so a stranger is untouched."""
+    stranger = CrawlrankError(f"{path} is not a crawlrank database")
+    if not path.is_file():
+        raise stranger
+    try:
+        with closing(open_file(path, "ro")) as db:
+            owner, version, tables = db.execute(
+                "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+                " FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname == "SQLITE_NOTADB":
+            raise stranger from None
+        raise
+    # SQLite takes a file of one byte for an empty database.
+    if owner != APPLICATION_ID and (owner or version or tables or path.stat().st_size == 1):
+        raise stranger
+    if version > len(MIGRATIONS):
+        raise CrawlrankError(
+            f"{path} was written by a newer crawlrank (format {version}; this one reads up to "
+            f"{len(MIGRATIONS)}): upgrade crawlrank"
+        )
+    return int(version)
+
+
+def _migrate(db: Connection) -> None:
+    if db.execute("PRAGMA page_count").fetchone() == (0,):
+        # Without a journal, a kill at this moment leaves nothing that a reader must roll back.
+        db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = OFF")
+    db.execute("PRAGMA journal_mode = WAL")
+    with transaction(db):
+        (version,) = db.execute("PRAGMA user_version").fetchone()  # another process may have won
+        for script in MIGRATIONS[version:]:
+            statement = ""
+            for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+                statement += line
+                if sqlite3.complete_statement(statement):  # executescript would commit early
+                    db.execute(statement)
+                    statement = ""
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

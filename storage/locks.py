@@ -1,0 +1,38 @@
+"""One job of a kind at a time for a database. The system frees a dead process's lock."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage.database import require_writable
+
+
+class Busy(CrawlrankError):
+    """Another process is doing the same job on the same file."""
+
+
+@contextmanager
+def exclusive(path: Path, job: str, *, wait: bool = False) -> Iterator[None]:
+    require_writable(path)
+    # A file of its own: closing a handle on the database would drop SQLite's locks.
+    lock = Path(f"{path.resolve()}-{job}.lock")
+    while True:
+        try:
+            handle = lock.open("a")
+        except OSError as error:
+            raise CrawlrankError(f"cannot write {path}: {error.strerror}") from None
+        with handle:
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            except BlockingIOError:
+                raise Busy(f"another {job} is already running on {path}") from None
+            if os.fstat(handle.fileno()).st_nlink == 0:
+                continue  # its last holder removed the file just after we opened it
+            try:
+                yield
+            finally:
+                lock.unlink(missing_ok=True)
+            return

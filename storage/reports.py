@@ -1,0 +1,152 @@
+"""Read-only questions, answered as rows."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from crawlrank.config import limits
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage.codes import Flag, State
+from crawlrank.storage.database import Connection, get_meta, open_file
+
+Row = dict[str, Any]
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+_TITLE = "(SELECT title FROM urls JOIN fetches USING (id) WHERE urls.url = best.url) AS title"
+_WAITING = f"(state IN ({State.QUEUED:d}, {State.TO_CHECK:d}) OR flags & {Flag.DUE})"
+_MOST_DETAILS = 20
+
+# For each order of `top`: the rows, and the column that sorts them.
+RANKINGS = {
+    "pagerank": ("SELECT * FROM scores", "pagerank"),
+    "authority": ("SELECT * FROM scores", "authority"),
+    "hub": ("SELECT * FROM scores", "hub"),
+    "opic": ("SELECT url, opic, state FROM pages WHERE opic > 0", "opic"),
+    "cheirank": ("SELECT * FROM reverse_scores", "cheirank"),
+    "host": ("SELECT * FROM host_scores", "pagerank"),
+}
+
+
+class Listing(list[Row]):
+    """A list of rows that knows its columns even when it is empty."""
+
+    def __init__(self, columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+        self.columns: list[str] = []
+        for name in columns:  # a query may give two columns one name
+            unique, repeat = name, 1
+            while unique in self.columns:
+                repeat += 1
+                unique = f"{name}_{repeat}"
+            self.columns.append(unique)
+        super().__init__(dict(zip(self.columns, row, strict=True)) for row in rows)
+
+
+def select(db: Connection, query: str, parameters: Parameters = (), limit: int = 0) -> Listing:
+    cursor = db.execute(query, parameters)
+    columns = [column[0] for column in cursor.description or ()]
+    return Listing(columns, cursor.fetchmany(limit) if limit else cursor)
+
+
+def user_query(path: Path, query: str, parameters: Parameters, limit: int) -> Listing:
+    def refuse_other_files(action: int, *_: str | None) -> int:
+        return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
+
+    with closing(open_file(path, "ro")) as db:
+        db.set_authorizer(refuse_other_files)
+        db.set_progress_handler(lambda: 0, 100_000)  # lets Ctrl-C through
+        try:
+            return select(db, query, parameters, limit)
+        except (sqlite3.Error, UnicodeError, OverflowError) as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name == "SQLITE_INTERRUPT":
+                raise KeyboardInterrupt from None
+            cause = "`sql` only reads" if name in ("SQLITE_READONLY", "SQLITE_AUTH") else error
+            raise CrawlrankError(f"the query failed: {cause}") from None
+
+
+def top(db: Connection, by: str, topic: str | None, limit: int) -> Listing:
+    rows, order = RANKINGS[by]
+    if topic is not None:
+        rows, order = "SELECT url, score FROM topic_scores WHERE topic = :topic", "score"
+    best = f"SELECT * FROM ({rows}) ORDER BY {order} DESC, 1 LIMIT :limit"
+    query = best if by == "host" else f"SELECT *, {_TITLE} FROM ({best}) AS best"
+    return select(db, query, {"topic": topic, "limit": limit or -1})
+
+
+def duplicates(db: Connection, limit: int) -> Listing:
+    query = """
+        SELECT kept.url AS duplicate_of, count(*) OVER (PARTITION BY original) + 1 AS group_size,
+            copy.url, similarity
+        FROM copies JOIN urls AS copy USING (id) JOIN urls AS kept ON kept.id = original
+        ORDER BY group_size DESC, kept.url, copy.url"""
+    return select(db, query, limit=limit)
+
+
+def find_page(db: Connection, url: str) -> int | None:
+    row = db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
+    return row[0] if row else None
+
+
+def waiting_hosts(db: Connection, limit: int) -> Listing:
+    query = f"""
+        SELECT origin, note AS reason, count(*) AS urls
+        FROM hosts CROSS JOIN urls ON urls.host = hosts.id JOIN frontier ON frontier.id = urls.id
+        WHERE note NOTNULL AND {_WAITING} GROUP BY origin ORDER BY urls DESC, origin"""
+    return select(db, query, limit=limit)
+
+
+def seed_outcomes(db: Connection) -> Iterator[Row]:
+    """For each seed: where its redirects end, and the `problem` if that is no usable page."""
+    query = "SELECT state, status, reason, redirect_to FROM pages WHERE url = ?"
+    for (seed,) in db.execute("SELECT url FROM seeds JOIN urls ON id = page WHERE given"):
+        url = seed
+        for _ in range(2 * limits.REDIRECTS):
+            state, status, reason, redirect_to = db.execute(query, (url,)).fetchone()
+            if not redirect_to or reason or 200 <= (status or 0) < 300:
+                break
+            url = redirect_to
+        is_fine = 200 <= status < 300 if status and state == "fetched" else not reason
+        outcome = reason or (f"HTTP {status}" if status else state)
+        outcome = outcome if url == seed else f"redirects to {url}: {outcome}"
+        yield {"url": seed, "outcome": outcome, "problem": None if is_fine else outcome}
+
+
+def status(db: Connection) -> Listing:
+    return Listing(("section", "name", "value"), _status_rows(db))
+
+
+def _status_rows(db: Connection) -> Iterator[tuple[str, str, Any]]:
+    by_code = db.execute(
+        "SELECT states.state, reason, pages FROM (SELECT state AS code, count(*) AS pages"
+        " FROM frontier GROUP BY state) JOIN states USING (code) ORDER BY pages DESC"
+    ).fetchall()
+    yield "pages", "known", sum(pages for *_, pages in by_code)
+    for name in ("fetched", "queued", "failed", "skipped"):
+        yield "pages", name, sum(pages for state, _, pages in by_code if state == name)
+    for name, rows in (("duplicates", "copies"), ("ranked", "scores")):
+        yield "pages", name, db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+    for name, rows in (("found", "edges"), ("invalid", "bad_hrefs")):
+        yield "links", name, db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+    yield from (("skipped", reason, pages) for _, reason, pages in by_code if reason)
+    for section, query in (
+        ("status", "SELECT status || '', count(*) FROM fetches WHERE status GROUP BY 1"),
+        ("problem", "SELECT reason, count(*) FROM fetches WHERE reason NOTNULL GROUP BY 1"),
+        ("trap", "SELECT family, skipped FROM traps"),
+        ("sitemap", "SELECT url, coalesce(problem, listed, 'queued') FROM sitemaps"),
+    ):
+        for name, value in db.execute(f"{query} ORDER BY 2 DESC LIMIT {_MOST_DETAILS}"):
+            yield section, name, value
+    yield from (("seed", row["url"], row["outcome"]) for row in seed_outcomes(db))
+    for row in waiting_hosts(db, _MOST_DETAILS):
+        yield "waiting host", row["origin"], f"{row['urls']} queued: {row['reason']}"
+    for origin, names in get_meta(db, "session_params", {}).items():
+        yield "session parameter", origin, ", ".join(names)
+    latest = "SELECT kind, started_at, outcome, counts, max(id) FROM runs GROUP BY kind ORDER BY 5"
+    for kind, started_at, outcome, counts, _ in db.execute(latest):
+        numbers = (
+            f", {round(n, 1):,} {name}" for name, n in json.loads(counts or "{}").items() if n
+        )
+        yield "last run", kind, f"{started_at}: {outcome or 'running or killed'}{''.join(numbers)}"

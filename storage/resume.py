@@ -1,0 +1,58 @@
+"""What a run reads, or resets, when it takes up a stored crawl."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.storage.batch import FRONTIER_COLUMNS
+from crawlrank.storage.bulk import read_integers
+from crawlrank.storage.database import Connection
+
+
+def read_frontier(db: Connection, rows: NDArray[Any]) -> None:
+    read_integers(db, "frontier", {column: rows[column] for column in FRONTIER_COLUMNS})
+    read_integers(db, "urls", {"host": rows["host"]})
+
+
+def read_urls(db: Connection) -> Iterator[str]:
+    """Every URL in the order of its id. Ids have no gaps."""
+    return (url for (url,) in db.execute("SELECT url FROM urls ORDER BY id"))
+
+
+def read_hosts(db: Connection) -> list[tuple[int, str, float | None, str | None]]:
+    return db.execute("SELECT id, origin, not_before, note FROM hosts ORDER BY id").fetchall()
+
+
+def read_seeds(db: Connection) -> list[tuple[int, str, bool]]:
+    """Page, URL, and whether the user gave it, as against a seed redirecting to it."""
+    return db.execute("SELECT id, url, given FROM seeds JOIN urls ON id = page").fetchall()
+
+
+def read_sitemaps(db: Connection) -> list[tuple[str, int, int | None]]:
+    return db.execute("SELECT url, nesting, listed FROM sitemaps").fetchall()
+
+
+def read_traps(db: Connection) -> list[tuple[str, int]]:
+    return db.execute("SELECT family, skipped FROM traps").fetchall()
+
+
+def forget_validators(db: Connection) -> None:
+    db.execute("UPDATE fetches SET etag = NULL, last_modified = NULL")
+
+
+def read_kept_signatures(db: Connection) -> Iterator[tuple[int, bytes]]:
+    return db.execute("SELECT * FROM signatures WHERE id NOT IN (SELECT id FROM copies)")
+
+
+def read_pageranks(db: Connection, size: int) -> NDArray[np.float64]:
+    """By page id; 0 for a page that the last `rank` did not score."""
+    scores = np.zeros(size)
+    # Read as integers, which is several times as fast; the error is below 1e-18.
+    table = (
+        "(SELECT page AS id, pagerank FROM ranks"
+        " WHERE generation = (SELECT value FROM meta WHERE key = 'generation'))"
+    )
+    read_integers(db, table, {"CAST(pagerank * 1e18 AS INTEGER)": scores})
+    return scores / 1e18

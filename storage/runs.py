@@ -1,0 +1,36 @@
+"""The log of crawls and jobs."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from crawlrank.storage.database import Connection
+
+
+def timestamp() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def start_run(db: Connection, kind: str, settings: Mapping[str, Any]) -> int:
+    cursor = db.execute(
+        "INSERT INTO runs (kind, started_at, settings) VALUES (?, ?, ?)",
+        (kind, timestamp(), json.dumps(settings)),
+    )
+    assert cursor.lastrowid is not None
+    return cursor.lastrowid
+
+
+def finish_run(
+    db: Connection,
+    run: int,
+    outcome: str,
+    counts: Mapping[str, Any],
+    iterations: int | None = None,
+    residual: float | None = None,
+) -> None:
+    db.execute(
+        "UPDATE runs SET finished_at = ?, outcome = ?, counts = ?, iterations = ?, residual = ?"
+        " WHERE id = ?",
+        (timestamp(), outcome, json.dumps(counts), iterations, residual, run),
+    )
