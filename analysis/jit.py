@@ -1,7 +1,12 @@
 """The one way in which this project compiles a function."""
 
 import logging
+import sys
+import zlib
 from collections.abc import Callable
+from functools import cache
+from inspect import getfile, ismodule
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,20 +20,32 @@ wide = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(**options: Any) -> Callable[[F], F]:
-    """Compile with Numba, release the GIL, and cache the machine code on disk.
-
-    Numba notices a change only in the kernel's own file, so a kernel calls no kernel and reads
-    no constant from another module.
-    """
+    """Compile with Numba, release the GIL, and cache the machine code on disk."""
 
     def compile_lazily(function: F) -> F:
         settings = {"nogil": True, "error_model": "numpy", **options}
+        # Numba names its cache after the function and notices changes only in that one's file.
+        function.__qualname__ += f"_{_imported_code(function.__module__):08x}"
         try:
             return cast(F, numba.njit(cache=True, **settings)(function))
         except RuntimeError:  # neither the install nor the user's cache folder can be written
             return cast(F, numba.njit(**settings)(function))
 
     return compile_lazily
+
+
+def loop(function: F) -> F:
+    """A kernel that allocates nothing. It counts no references, so calls cost next to nothing."""
+    return kernel(_nrt=False, forceinline=True)(function)
+
+
+@cache
+def _imported_code(module: str) -> int:
+    """A checksum of those of our modules from which this one takes kernels or constants."""
+    values = vars(sys.modules[module]).values()
+    names = {v.__name__ if ismodule(v) else getattr(v, "__module__", "") for v in values}
+    ours = sorted(name for name in names if name.startswith("crawlrank.") and name != module)
+    return zlib.crc32(b"".join(Path(getfile(sys.modules[name])).read_bytes() for name in ours))
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

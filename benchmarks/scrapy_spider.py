@@ -22,8 +22,9 @@ class SiteSpider(scrapy.Spider):
         hrefs = {href.partition("#")[0] for href in root.xpath("//a/@href", smart_strings=False)}
         links = {urljoin(response.url, href) for href in hrefs}
         yield {"url": response.url, "title": root.findtext(".//title"), "links": list(links)}
-        for link in links - self.seen:
-            self.seen.add(link)
+        new = links - self.seen
+        self.seen |= new
+        for link in new:
             if link.startswith(self.prefix):
                 yield scrapy.Request(link, dont_filter=True)
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborNode
-
 from crawlrank.config import limits
+from crawlrank.crawler.markup.scanner import Note
 
 Headers = dict[str, list[str]]  # by lower-case name
 
@@ -28,6 +27,7 @@ class Directives:
     noindex: bool = False
     nofollow: bool = False
     base: str | None = None
+    lang: str | None = None
     title: str | None = None
     description: str | None = None
     canonical: str | None = None
@@ -36,6 +36,8 @@ class Directives:
     hreflangs: list[tuple[str, str]] = field(default_factory=list)
 
     def read_headers(self, headers: Headers) -> None:
+        for value in headers.get("content-language", ()):
+            self.lang = one_line(value)
         for value in headers.get("x-robots-tag", ()):
             self._obey(_rules_for(self.agent, value))
         for value in headers.get("link", ()):
@@ -45,31 +47,29 @@ class Directives:
         for value in headers.get("refresh", ()):
             self._refresh(value, may_redirect=True)
 
-    def read_elements(self, elements: Iterable[LexborNode]) -> None:
-        for element in elements:
-            tag, attributes = element.tag, element.attributes
-            if tag == "meta":
-                self._read_meta(element, attributes)
-            elif tag == "link":
-                rel, href = attributes.get("rel") or "", attributes.get("href")
-                # Outside the head it may come from a visitor's comment.
-                if href and rel != "stylesheet" and _parent_tag(element) == "head":
-                    self._relate(href, rel, attributes.get("hreflang"))
-            elif tag == "base":
-                self.base = attributes.get("href") if self.base is None else self.base
-            elif self.title is None and _parent_tag(element) not in ("svg", "g", "symbol", "path"):
-                self.title = one_line(element.text())
+    def read_notes(self, notes: Iterable[Note]) -> None:
+        for note in notes:
+            tag = note.kind[0]
+            if tag == "m":
+                self._read_meta(note)
+            elif tag == "t":
+                self.title = self.title or one_line(note.text)
+            elif tag == "h":
+                self.lang = one_line(note.lang) or self.lang
+            elif tag == "b":
+                self.base = self.base or note.href
+            elif note.href and note.kind == "lh":  # outside the head, a visitor may have put it
+                self._relate(note.href, note.rel, note.hreflang)
 
-    def _read_meta(self, element: LexborNode, attributes: dict[str, str | None]) -> None:
-        name = (attributes.get("name") or "").strip().lower()
-        content = attributes.get("content") or ""
+    def _read_meta(self, note: Note) -> None:
+        name = note.name.strip().lower()
         if name in ("robots", self.agent):
-            self._obey(re.split(r"[,;\s]+", re.sub(r":\s*", ":", content.lower())))
+            self._obey(re.split(r"[,;\s]+", re.sub(r":\s*", ":", note.content.lower())))
         elif name == "description":
-            self.description = self.description or one_line(content)
-        elif (attributes.get("http-equiv") or "").strip().lower() == "refresh":
+            self.description = self.description or one_line(note.content)
+        elif note.http_equiv.strip().lower() == "refresh":
             # Many sites send every visitor without scripts to one page of apology.
-            self._refresh(content, may_redirect=_parent_tag(element) != "noscript")
+            self._refresh(note.content, may_redirect=note.kind != "mn")
 
     def _obey(self, rules: Iterable[str]) -> None:
         said = set(rules)
@@ -93,10 +93,6 @@ class Directives:
 
 def one_line(text: str | None) -> str | None:
     return " ".join(text.split())[: limits.METADATA_LENGTH] or None if text else None
-
-
-def _parent_tag(element: LexborNode) -> str | None:
-    return element.parent.tag if element.parent else None
 
 
 def _rules_for(agent: str, header: str) -> Iterator[str]:

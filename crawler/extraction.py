@@ -5,17 +5,15 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 from xxhash import xxh3_64
 
 from crawlrank.analysis.minhash import sketch
 from crawlrank.config import limits
 from crawlrank.config.settings import Settings
-from crawlrank.crawler import vocabulary
 from crawlrank.crawler.directives import Directives, Headers, one_line
 from crawlrank.crawler.links import LinkResolver
-from crawlrank.crawler.markup import Scan, scan
+from crawlrank.crawler.markup.scanner import Scan, Scanner
 from crawlrank.crawler.messages import Page, Trouble, Visit
 from crawlrank.crawler.robots import product_token
 from crawlrank.crawler.urls import parameter_filter, try_resolve
@@ -64,6 +62,7 @@ class Extractor:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._agent = product_token(settings.user_agent)
+        self._scanner = Scanner(self._agent, settings.content_selector)
         self._resolver = lru_cache(maxsize=16)(LinkResolver)
 
     def read(
@@ -115,14 +114,10 @@ class Extractor:
     ) -> tuple[Page, str]:
         # The space spares the decoder a body that ends in the middle of `<meta`.
         encoding, markup = html_to_unicode(response.header("content-type"), html + b" ")
-        tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
-        root = tree.root
-        assert root is not None
-        content = self._scan(root)
+        content = self._scanner.scan(markup)
         if len(content.hrefs) > limits.LINKS_PER_PAGE:
             raise ValueError(f"more than {limits.LINKS_PER_PAGE:,} different links")
-        searched = root if content.traits & vocabulary.METADATA else tree.head or root
-        says.read_elements(searched.css("meta, link, title, base"))
+        says.read_notes(content.notes)
 
         base = (says.base and try_resolve(response.url, says.base)) or response.url
         settings = self._settings
@@ -134,8 +129,8 @@ class Extractor:
         page = Page(
             title=says.title,
             description=says.description,
-            h1=_first_heading(root),
-            lang=one_line(root.attributes.get("lang") or response.header("content-language")),
+            h1=one_line(content.h1),
+            lang=says.lang,
             text=content.text,
             signature=sketch(content.text),
             targets="\n".join(links.targets).encode(),
@@ -143,18 +138,9 @@ class Extractor:
             link_flags=links.flags.translate(_WITHOUT_FOLLOWED) if says.nofollow else links.flags,
             bad_hrefs=links.bad_hrefs,
             hreflangs=[(lang, url) for lang, url in hreflangs if url],
-            login_form=bool(content.traits & vocabulary.PASSWORD),
+            login_form=content.has_password_field,
         )
         return page, base
-
-    def _scan(self, root: LexborNode) -> Scan:
-        selector = self._settings.content_selector
-        selected = root.css(selector) if selector else []
-        for element in selected:
-            element.attrs[vocabulary.SELECTED_MARK] = ""
-        markup = root.html or ""
-        content = scan(markup, selected=bool(selected))
-        return content if content.text else scan(markup, selected=bool(selected), guess=False)
 
 
 def _with_links(content: Scan, hrefs: list[str]) -> Scan:
@@ -164,15 +150,6 @@ def _with_links(content: Scan, hrefs: list[str]) -> Scan:
         link_flags=content.link_flags + bytes([LinkFlag.FOLLOWED] * len(hrefs)),
         merits=content.merits + [0] * len(hrefs),
     )
-
-
-def _first_heading(root: LexborNode) -> str | None:
-    heading = root.css_first("h1")
-    if heading is None:
-        return None
-    if heading.first_child and heading.first_child.is_text_node and not heading.first_child.next:
-        return one_line(heading.text())
-    return one_line(scan(f"<html>{heading.inner_html}</html>").text)
 
 
 def _digest(page: Page, canonical: str | None, noindex: bool) -> int:

@@ -1,14 +1,16 @@
 """From the hrefs of a page to its distinct link targets."""
 
 import string
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import quote
 
 from crawlrank.config import limits
-from crawlrank.crawler.markup import Scan
+from crawlrank.crawler.markup.scanner import Scan
 from crawlrank.crawler.urls import ParameterFilter, origin_of, resolve
 
 _CACHED_HREFS = 50_000
+_ROOTED = ("/", "http://", "https://")
 _INVALID = "invalid"  # no URL looks like this
 
 
@@ -20,7 +22,7 @@ class PageLinks(NamedTuple):
 
 
 class LinkResolver:
-    """Most hrefs mean the same on many pages, so each is resolved once for its folder."""
+    """Most hrefs mean the same on many pages, so each is resolved once for the folder it needs."""
 
     def __init__(self, clean: ParameterFilter) -> None:
         self._clean = clean
@@ -30,39 +32,37 @@ class LinkResolver:
     def links(self, base: str, encoding: str, scan: Scan) -> PageLinks:
         if self._cached > _CACHED_HREFS:
             self._folders, self._cached = {}, 0
-        folder = base[: base.partition("?")[0].rindex("/") + 1]
-        known = self._folders.setdefault(folder, {})
-        targets = [
-            known.get(href) or self._resolve(base, folder, href, encoding) for href in scan.hrefs
-        ]
-        self._cached += 1
+        # `../../x` means the same as `x` two folders up, and `/x` the same all over a site.
+        origin = origin_of(base)
+        names = base[len(origin) :].partition("?")[0].split("/")[:-1]
+        folders = list(accumulate((f"{name}/" for name in names), initial=origin))[:0:-1]
+        shared = self._known(origin)
+        caches = {"../" * up: self._known(folder) for up, folder in enumerate(folders)}
+        targets = []
+        for href in scan.hrefs:
+            rest = href.lstrip("./")
+            known = caches.get(href[: len(href) - len(rest)])
+            if known is None or ":" in rest:
+                known, rest = shared if href.startswith(_ROOTED) else {}, href
+            targets.append(known.get(rest) or self._resolve(base, href, encoding, known, rest))
         distinct = set(targets)
         if len(distinct) == len(targets) and "" not in distinct and _INVALID not in distinct:
             return PageLinks(targets, scan.anchors, scan.link_flags, [])
         return _merge(targets, scan)
 
-    def _resolve(self, base: str, folder: str, href: str, encoding: str) -> str:
+    def _known(self, folder: str) -> dict[str, str]:
+        self._cached += folder not in self._folders
+        return self._folders.setdefault(folder, {})
+
+    def _resolve(self, base: str, href: str, encoding: str, known: dict[str, str], key: str) -> str:
         """The URL, or '' for another scheme, or _INVALID."""
-        if href.startswith("../"):  # the same as a shorter href in a folder further up
-            root = len(origin_of(folder))
-            while href.startswith("../") and href[3:4].isalnum() | href.startswith("../", 3):
-                if ":" in href:
-                    break
-                folder, href = folder[: max(folder.rfind("/", 0, -1), root) + 1], href[3:]
-            base = folder
-        elif href.startswith(("/", "http://", "https://")):
-            folder = origin_of(folder) + "/"
-        known = self._folders.setdefault(folder, {})
-        if url := known.get(href):
-            return url
         try:
             url = self._clean(resolve(base, _encode_query(href, encoding)) or "")
         except ValueError:
             return _INVALID
-        # Others may depend on the page's own name or encoding: `?x`, `http:?x`, ` `.
-        names_a_path = href[:1] > " " and href[0] != "?" and ":" not in href.replace("://", "")
-        if url and names_a_path and href.isascii():
-            known[href] = url
+        # The others may depend on the page's own name or encoding.
+        if key[:1] > " " and key[0] not in "?\\" and key.isascii():
+            known[key] = url
             self._cached += 1
         return url
 

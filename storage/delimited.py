@@ -28,7 +28,7 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
             source = sys.stdin.fileno() if str(path) == "-" else path
             file = stack.enter_context(open(source, "rb", closefd=source is path))
             is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
-            yield cast(IO[bytes], gzip.open(file)) if is_gzipped else file
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_gzipped else file
     except UnicodeDecodeError:
         raise CrawlrankError(f"{path} is not UTF-8 text: save it as UTF-8 (CSV UTF-8)") from None
     except (OSError, EOFError, zlib.error) as error:

@@ -1,0 +1,110 @@
+"""Running the pass: directly if it can, and otherwise on what Lexbor makes of the page."""
+
+from typing import NamedTuple
+
+import numpy as np
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from crawlrank.crawler.markup import anchors, walk, writing
+from crawlrank.crawler.markup import vocabulary as v
+from crawlrank.crawler.markup.tokens import make_table
+
+_USUAL_PAGE = 1 << 20  # a larger one gets buffers that are not kept
+
+
+class Note(NamedTuple):
+    """An element with metadata. What it lacks is empty."""
+
+    kind: str  # the tag's first letter, then `h` in the head, `n` in a noscript or else `b`
+    name: str
+    http_equiv: str
+    content: str
+    rel: str
+    href: str
+    hreflang: str
+    lang: str
+    text: str
+
+
+class Scan(NamedTuple):
+    text: str
+    h1: str
+    notes: list[Note]
+    has_password_field: bool
+    hrefs: list[str]  # distinct, and without fragments
+    anchors: str  # one a line
+    link_flags: bytes
+    merits: list[int]  # of the anchors: the highest is the best
+
+
+class _Buffers:
+    """Sized for the worst case. What is never written to takes no memory."""
+
+    def __init__(self, size: int) -> None:
+        self.stack = np.zeros((size // 3 + 2, 3), np.int64)
+        self.spans = np.zeros((v.TAG, 2), np.int64)
+        self.links = np.empty((size // 8 + 1, anchors.COLUMNS), np.int64)
+        self.out = np.empty((writing.ROWS, 2 * size + 64), np.uint8)
+
+
+class Scanner:
+    def __init__(self, agent: str, selector: str | None) -> None:
+        self._selector = selector
+        entries = (
+            (table, bytes(byte | 32 for byte in word.encode()), meaning)
+            for table, meaning, words in (*v.WORDS, (v.NAME, v.WANTED, agent))
+            for word in words.split()
+        )
+        self._words = make_table(entries, 2048)
+        self._entities = writing.entity_table()
+        self._buffers = _Buffers(_USUAL_PAGE)
+
+    def scan(self, markup: str) -> Scan:
+        return (None if self._selector else self.directly(markup)) or self.through_lexbor(markup)
+
+    def directly(self, markup: str) -> Scan | None:
+        return None if "\0" in markup else self._read(markup, repaired=False, selected=False)
+
+    def through_lexbor(self, markup: str) -> Scan:
+        root = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).root
+        assert root is not None
+        selected = root.css(self._selector) if self._selector else []
+        for element in selected:
+            element.attrs[v.SELECTED_MARK] = ""
+        scan = self._read(root.html or "", repaired=True, selected=bool(selected))
+        if scan is None:
+            raise ValueError("its markup cannot be repaired")
+        return scan
+
+    def _read(self, markup: str, *, repaired: bool, selected: bool) -> Scan | None:
+        source = np.frombuffer(markup.encode() + b">", np.uint8)
+        room = self._buffers if len(source) <= _USUAL_PAGE else _Buffers(len(source))
+        tables = (self._words, self._entities, room.stack, room.spans, room.links, room.out)
+        for guess in (True, False):
+            pens = np.zeros((writing.ROWS, 3), np.int64)
+            count, document = walk.walk(source, *tables, pens, repaired, selected, guess)
+            if count == walk.GAVE_UP:
+                return None
+            if pens.item(writing.TEXT, writing.SIZE):
+                break
+        slots = np.zeros(2 << count.bit_length(), np.int64)
+        links = room.links[:count]
+        count = anchors.merge_links(source, self._entities, links, slots, room.out, pens, document)
+        sizes, _, unsure = pens.T.tolist()
+        if any(unsure) and not repaired:
+            return None
+        text, h1, notes, _, hrefs, best = (
+            str(room.out[row, :size].data, "utf-8") if size and row != writing.ANCHORS else ""
+            for row, size in enumerate(sizes)
+        )
+        fields = iter(notes.split("\0"))
+        return Scan(
+            text.rstrip(" \t\n"),
+            h1,
+            list(map(Note, *[fields] * len(Note._fields))),
+            bool(document & v.PASSWORD),
+            hrefs.split("\0")[:-1],
+            best,
+            links[:count, anchors.FLAGS].astype(np.uint8).tobytes(),
+            links[:count, anchors.MERIT].tolist(),
+        )
