@@ -34,7 +34,7 @@ def candidate_clusters(keys: NDArray[np.int64]) -> Iterator[Indices]:
         yield from np.split(members, np.flatnonzero(np.diff(labels[members])) + 1)
 
 
-def match_in_order(texts: Iterable[str], threshold: float) -> Iterator[tuple[int, int, float]]:
+def match_in_order(texts: Iterable[bytes], threshold: float) -> Iterator[tuple[int, int, float]]:
     """Each text joins the first kept text that it matches, or is kept.
 
     Yields the position of each duplicate, that of its kept text, and their Jaccard similarity.

@@ -4,6 +4,7 @@ import logging
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from inspect import getfile, ismodule
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,10 +29,11 @@ def kernel(**options: Any) -> Callable[[F], F]:
         settings = {"nogil": True, "error_model": "numpy", **options}
         # Numba names its cache after the function and notices changes only in that one's file.
         function.__qualname__ += f"_{_imported_code(function.__module__):08x}"
-        try:
-            return cast(F, numba.njit(cache=True, **settings)(function))
-        except RuntimeError:  # neither the install nor the user's cache folder can be written
-            return cast(F, numba.njit(**settings)(function))
+        compiled = numba.njit(**settings)(function)
+        # A read-only install uses the user's cache folder. Without that too, each run compiles.
+        with suppress(RuntimeError):
+            compiled._cache = _QuickCache(function)
+        return cast(F, compiled)
 
     return compile_lazily
 
@@ -46,6 +50,14 @@ def _imported_code(module: str) -> int:
     names = {v.__name__ if ismodule(v) else getattr(v, "__module__", "") for v in values}
     ours = sorted(name for name in names if name.startswith("crawlrank.") and name != module)
     return zlib.crc32(b"".join(Path(getfile(sys.modules[name])).read_bytes() for name in ours))
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own first sets up its whole compiler, which adds half a second to every command."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.jit import kernel
+from crawlrank.analysis.jit import kernel, loop
 from crawlrank.analysis.shingles import Shingles, shingle_sequence
 
 Signatures = NDArray[np.uint32]
@@ -40,7 +40,7 @@ def signature_of(shingles: Shingles) -> Signatures:
     return signature
 
 
-def sketch(text: str) -> bytes | None:
+def sketch(text: bytes) -> bytes | None:
     """A text's signature as it is stored, or None if the text is too short to shingle."""
     shingles = shingle_sequence(text)
     return signature_of(shingles).tobytes() if len(shingles) else None
@@ -53,14 +53,19 @@ def unpack(stored: bytes) -> Signatures:
 
 def band_keys(signatures: Signatures, banding: Banding) -> NDArray[np.int64]:
     """One row of keys for each signature. Equal keys mean an equal band."""
-    used = signatures[:, : banding.bands * banding.rows].reshape(-1, *banding)
-    keys: NDArray[np.int64] = np.einsum("sbr,br->sb", used, _band_multipliers(banding))
+    keys = np.empty((len(signatures), banding.bands), np.int64)
+    _hash_bands(signatures, banding.rows, keys)
     return keys
 
 
-@cache
-def _band_multipliers(banding: Banding) -> NDArray[np.int64]:
-    return np.random.RandomState(SEED).randint(0, 2**63 - 1, banding, dtype=np.int64) | 1
+@loop
+def _hash_bands(signatures: Signatures, rows: int, keys: NDArray[np.int64]) -> None:
+    for page in range(len(keys)):
+        for band in range(keys.shape[1]):
+            key = band
+            for slot in range(band * rows, (band + 1) * rows):
+                key = (key ^ key >> 29) * 0x2545F4914F6CDD1D + signatures[page, slot]
+            keys[page, band] = key
 
 
 @cache

@@ -32,16 +32,16 @@ _WRITTEN_WITHOUT_SPACES = (
 _characters = np.zeros((sys.maxunicode + 1, 4), np.uint32)
 
 
-def shingle_sequence(text: str) -> Shingles:
-    """The shingles in order, repeats included. Empty for fewer than five words."""
-    data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+def shingle_sequence(text: bytes) -> Shingles:
+    """The shingles of valid UTF-8 in order, repeats included. Empty for fewer than five words."""
+    data = np.frombuffer(text, np.uint8)
     hashes = np.empty(len(data) + 1, np.uint64)
     while (count := _hash_shingles(data, _characters, hashes)) < 0:
         _describe_block(-count - 1)
     return hashes[:count]
 
 
-def shingle_set(text: str) -> Shingles:
+def shingle_set(text: bytes) -> Shingles:
     """The distinct shingles, sorted."""
     ordered = np.sort(shingle_sequence(text))
     distinct = np.ones(len(ordered), np.bool_)

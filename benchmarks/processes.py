@@ -17,7 +17,8 @@ class Cost(NamedTuple):
     megabytes: float  # the peak of the summed proportional set sizes
 
 
-def measure(command, interval=0.25):
+def measure(command, interval=0.1):
+    """Sampling memory slows the process. With `interval=None` it is not done."""
     started = time.perf_counter()
     process = psutil.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True)
     samples, ended = [0], threading.Event()

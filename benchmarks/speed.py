@@ -7,20 +7,18 @@ import crawlrank
 from benchmarks.processes import CRAWLRANK, measure
 from benchmarks.sites import SITES, fresh_file, serve_site
 
-_ROUNDS = 3
 
-
-def ours(seed, name, *options):
+def ours(seed, name, *options, interval=None):
     db = fresh_file(f"{name}.db")
     flags = ["--delay", "0", "--per-host", "32", "--no-rank", *options]
-    cost = measure([*CRAWLRANK, "crawl", db, seed, *flags])
+    cost = measure([*CRAWLRANK, "crawl", db, seed, *flags], interval)
     query = "SELECT count(*) AS pages FROM pages WHERE text IS NOT NULL"
     return crawlrank.open(db).sql(query)[0]["pages"], cost
 
 
-def scrapy(seed, _name):
+def scrapy(seed, _name, interval=None):
     output = fresh_file("scrapy.jsonl")
-    cost = measure([sys.executable, "-m", "benchmarks.scrapy_spider", seed, output])
+    cost = measure([sys.executable, "-m", "benchmarks.scrapy_spider", seed, output], interval)
     return len(output.read_bytes().splitlines()), cost
 
 
@@ -29,7 +27,10 @@ def main(*names):
     for name in names or SITES:
         with serve_site(name) as seed:
             ours(seed, name, "--max-pages", "50")  # fills the cache of compiled code
-            rounds = [(ours(seed, name), scrapy(seed, name)) for _ in range(_ROUNDS)]
+            rounds = [
+                (ours(seed, name, interval=interval), scrapy(seed, name, interval))
+                for interval in (0.25, None, None)  # memory is sampled in one round of three
+            ]
         base = None
         for crawler, runs in zip(("crawlrank", "Scrapy"), zip(*rounds, strict=True), strict=True):
             seconds = statistics.median(cost.seconds for _, cost in runs)

@@ -1,7 +1,6 @@
 """From a response to what is stored of it. No I/O happens here."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -12,7 +11,7 @@ from crawlrank.analysis.minhash import sketch
 from crawlrank.config import limits
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.directives import Directives, Headers, one_line
-from crawlrank.crawler.links import LinkResolver
+from crawlrank.crawler.links import resolve_links
 from crawlrank.crawler.markup.scanner import Scan, Scanner
 from crawlrank.crawler.messages import Page, Trouble, Visit
 from crawlrank.crawler.robots import product_token
@@ -63,7 +62,6 @@ class Extractor:
         self._settings = settings
         self._agent = product_token(settings.user_agent)
         self._scanner = Scanner(self._agent, settings.content_selector)
-        self._resolver = lru_cache(maxsize=16)(LinkResolver)
 
     def read(
         self, response: Response, html: bytes | None, session_params: tuple[str, ...] = ()
@@ -115,16 +113,18 @@ class Extractor:
         # The space spares the decoder a body that ends in the middle of `<meta`.
         encoding, markup = html_to_unicode(response.header("content-type"), html + b" ")
         content = self._scanner.scan(markup)
-        if len(content.hrefs) > limits.LINKS_PER_PAGE:
+        if len(content.link_flags) > limits.LINKS_PER_PAGE:
             raise ValueError(f"more than {limits.LINKS_PER_PAGE:,} different links")
         says.read_notes(content.notes)
 
         base = (says.base and try_resolve(response.url, says.base)) or response.url
         settings = self._settings
         clean = parameter_filter(settings.drop_param + session_params, settings.keep_param)
+        if len(base) > limits.URL_LENGTH:  # every link would repeat it
+            raise ValueError("its <base> is too long")
         if says.mentioned:
             content = _with_links(content, says.mentioned)
-        links = self._resolver(clean).links(base, encoding, content)
+        links = resolve_links(base, encoding, content, clean)
         hreflangs = ((lang, try_resolve(base, href)) for lang, href in says.hreflangs)
         page = Page(
             title=says.title,
@@ -133,7 +133,7 @@ class Extractor:
             lang=says.lang,
             text=content.text,
             signature=sketch(content.text),
-            targets="\n".join(links.targets).encode(),
+            targets=links.targets,
             anchors=links.anchors,
             link_flags=links.flags.translate(_WITHOUT_FOLLOWED) if says.nofollow else links.flags,
             bad_hrefs=links.bad_hrefs,
@@ -145,7 +145,7 @@ class Extractor:
 
 def _with_links(content: Scan, hrefs: list[str]) -> Scan:
     return content._replace(
-        hrefs=content.hrefs + hrefs,
+        hrefs=content.hrefs + b"".join(href.encode().replace(b"\0", b"") + b"\0" for href in hrefs),
         anchors=content.anchors + "\n" * (len(hrefs) - (not content.hrefs)),
         link_flags=content.link_flags + bytes([LinkFlag.FOLLOWED] * len(hrefs)),
         merits=content.merits + [0] * len(hrefs),
@@ -154,7 +154,7 @@ def _with_links(content: Scan, hrefs: list[str]) -> Scan:
 
 def _digest(page: Page, canonical: str | None, noindex: bool) -> int:
     digest = xxh3_64(page.targets)
-    for part in (page.text.encode(), page.anchors.encode(), page.link_flags):
+    for part in (page.text, page.anchors.encode(), page.link_flags):
         digest.update(part)
     described = (page.title, page.description, page.h1, page.lang, page.hreflangs, page.bad_hrefs)
     digest.update(ascii((*described, canonical, noindex)).encode())

@@ -50,7 +50,7 @@ class Page(NamedTuple):
     description: str | None
     h1: str | None
     lang: str | None
-    text: str
+    text: bytes
     signature: bytes | None
     targets: bytes  # one URL a line
     anchors: str  # one a line

@@ -5,6 +5,7 @@ memory. Being a fresh interpreter, it needs no `__main__` guard and inherits no 
 session of its own, out of reach of Ctrl-C, and kills that whole session when its owner goes.
 """
 
+import gc
 import os
 import signal
 import socket
@@ -80,9 +81,13 @@ os.register_at_fork(after_in_child=NURSERY.__init__)  # type: ignore[misc]
 
 
 def serve() -> None:
+    gc.disable()  # importing makes no garbage worth looking for
     from crawlrank.crawler import worker  # the slow import that this process exists for
 
     worker.prepare()
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     control = socket.socket(fileno=sys.stdin.fileno())
     with suppress(ConnectionError):

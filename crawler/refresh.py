@@ -22,7 +22,7 @@ def validators(previous: Fetch | None) -> dict[str, str]:
     return {name: value for name, value in named.items() if value and value.isprintable()}
 
 
-def obstacle(job: Job, previous: Fetch, visit: Visit, old_text: str | None) -> str | None:
+def obstacle(job: Job, previous: Fetch, visit: Visit, old_text: bytes | None) -> str | None:
     """What stands in front of a page that used to be fine, if anything does."""
     is_gone = visit.status in _GONE and job.purpose is not Purpose.SEED  # a seed's is an outage
     if visit.trouble or ((visit.status or 0) >= 400 and not is_gone):
@@ -33,7 +33,7 @@ def obstacle(job: Job, previous: Fetch, visit: Visit, old_text: str | None) -> s
     if not page or not page.login_form or previous.login_form:
         return None
     # A site that adds a login box to its pages keeps their titles and most of their text.
-    is_replaced = page.title != previous.title or 2 * len(page.text) < len(old_text or "")
+    is_replaced = page.title != previous.title or 2 * len(page.text) < len(old_text or b"")
     return "a login page" if is_replaced else None
 
 

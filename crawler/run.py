@@ -15,7 +15,6 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.credentials import headers_by_origin
-from crawlrank.crawler.nursery import NURSERY
 from crawlrank.crawler.progress import CrawlSummary, Progress
 from crawlrank.crawler.urls import origin_of, parameter_filter, parse_typed
 from crawlrank.storage import reports, resume
@@ -71,8 +70,7 @@ def run_crawl(
         clean = parameter_filter(settings.drop_param, settings.keep_param)
         seeds = list(dict.fromkeys(map(clean, logins)))
         _allow_many_connections()
-        with NURSERY.in_use():
-            summary, problem = uvloop.run(_crawl(path, settings, seeds, headers, run, stop, report))
+        summary, problem = uvloop.run(_crawl(path, settings, seeds, headers, run, stop, report))
         if summary.outcome != "interrupted":
             problem = problem or _seed_problem(db, seeds or stored_seeds)
         counts = dataclasses.asdict(summary)
@@ -96,7 +94,7 @@ async def _crawl(
     stop: threading.Event,
     report: Callable[[Progress], None],
 ) -> tuple[CrawlSummary, str | None]:
-    # Imported here so that they load while the nursery does.
+    # Imported here, so that a mistake in the arguments is reported without waiting for Numba.
     from crawlrank.crawler.engine import Engine
     from crawlrank.crawler.state import CrawlState
 

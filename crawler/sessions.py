@@ -50,7 +50,7 @@ class SessionParams:
             if evidence.matters or name in host.session_params or self._is_kept(name):
                 continue
             rest = "&".join([path, *(other for other in pairs if other != pair)])
-            content = hash((page.title, page.text.replace(pair.partition("=")[2], "")))
+            content = hash((page.title, page.text.replace(pair.partition("=")[2].encode(), b"")))
             if rest not in evidence.contents:
                 if len(evidence.contents) < _REMEMBERED_PAGES:
                     evidence.contents[rest] = content

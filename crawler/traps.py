@@ -12,6 +12,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from urllib.parse import unquote_plus
 
+from xxhash import xxh3_64_digest
+
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.messages import Page
@@ -104,14 +106,15 @@ class Traps:
     def _staleness(self, url: str, page: Page, canonical: str | None, is_duplicate: bool) -> int:
         path = url[len(origin_of(url)) :]
         repeats = _most_repeats(path)
-        content = f"{page.title or ''}\n{page.text}"
-        is_blank = content == "\n"
-        is_exact_copy = not is_blank and self._seen_before(hash(content))
-        is_variant = canonical is not None and self._is_mere_variant(url, canonical, content)
+        is_blank = not page.title and not page.text
+        is_exact_copy = not is_blank and self._seen_before(
+            hash((page.title, xxh3_64_digest(page.text)))
+        )
+        is_variant = canonical not in (None, url) and self._is_variant(url, canonical or "", page)
         is_echo = is_duplicate or is_blank
-        if not (is_exact_copy or is_variant or is_echo) and len(content) < _SHORT_TEXT:
+        if not (is_exact_copy or is_variant or is_echo) and len(page.text) < _SHORT_TEXT:
             may_vary = repeats > 1 or "?" in path or _NUMBER.search(path)
-            is_echo = bool(may_vary) and self._seen_before(_fingerprint(path, content))
+            is_echo = bool(may_vary) and self._seen_before(_fingerprint(path, page))
         if not (is_exact_copy or is_variant or is_echo):
             return 0
         if repeats > 2:
@@ -119,10 +122,10 @@ class Traps:
         is_generated = repeats > 1 or _DATED.search(path) or _GENERATED.search(path)
         return _NOTHING_NEW if is_exact_copy or is_variant or is_generated else _ONLY_A_NUMBER_NEW
 
-    def _is_mere_variant(self, url: str, canonical: str, content: str) -> bool:
+    def _is_variant(self, url: str, canonical: str, page: Page) -> bool:
         """Filters reorder a listing, so their pages differ, but they soon run out of new words."""
         listing = canonical.partition("?")[0]
-        if url == canonical or not url.startswith(listing):
+        if not url.startswith(listing):
             return False
         folder = listing.rstrip("/") + "/"
         if url.partition("?")[0] != listing:
@@ -130,7 +133,7 @@ class Traps:
                 return False
             self._listings.add(folder)
         known = self._family(url).words
-        words = set(_WORD.findall(content.lower())) - set(_WORD.findall(unquote_plus(url).lower()))
+        words = set(_words(page)) - set(_WORD.findall(unquote_plus(url).lower()))
         new = {word for word in words - known if not (word.isdigit() and len(word) < 3)}
         if len(known) < _REMEMBERED:
             known |= new
@@ -167,15 +170,21 @@ def _is_name(segment: str) -> bool:
 
 
 def _most_repeats(path: str) -> int:
-    names = [part for part in re.split("[/?&]", path) if _is_name(part)]
-    return 1 if len(set(names)) == len(names) else max(Counter(names).values())
+    parts = path.replace("?", "/").replace("&", "/").strip("/").split("/")
+    if len(set(parts)) == len(parts):
+        return 1
+    return max(Counter(filter(_is_name, parts)).values(), default=1)
 
 
-def _fingerprint(path: str, content: str) -> int:
+def _words(page: Page) -> list[str]:
+    return _WORD.findall(f"{page.title or ''} {page.text.decode()}".lower())
+
+
+def _fingerprint(path: str, page: Page) -> int:
     """A hash of what a page says beyond repeating its own URL, or on a dated URL, a date."""
     own = set(_WORD.findall(unquote_plus(path).lower()))
     own |= {str(int(number) + step) for number in _NUMBER.findall(path) for step in (-1, 0, 1)}
-    words = [word for word in _WORD.findall(content.lower()) if word not in own]
+    words = [word for word in _words(page) if word not in own]
     if _DATED.search(path):
         words = [word for word in words if not _is_part_of_a_date(word)]
     return hash(tuple(words))

@@ -27,7 +27,7 @@ class Twins:
                 self._index(page, self._keys(signature))
         store.batch.meta |= {"minhash": minhash.DESCRIPTION, "banding": self._banding}
 
-    def check(self, page: int, text: str, signature: bytes) -> bool:
+    def check(self, page: int, text: bytes, signature: bytes) -> bool:
         """Mark the page if it is a duplicate. If it is not, later pages are compared with it."""
         keys = self._keys(signature)
         candidates = self._store.pages_in_bands(keys) - {page}
@@ -41,7 +41,9 @@ class Twins:
         if signature := self._store.signature(page):
             self._store.batch.outdated_bands += [(key, page) for key in self._keys(signature)]
 
-    def _best_match(self, text: str, signature: bytes, pages: set[int]) -> tuple[int, float] | None:
+    def _best_match(
+        self, text: bytes, signature: bytes, pages: set[int]
+    ) -> tuple[int, float] | None:
         own = minhash.unpack(signature)
         agreements = [
             (-int(np.count_nonzero(own == minhash.unpack(theirs))), page)
@@ -52,7 +54,7 @@ class Twins:
         for negated, page in sorted(agreements)[:_MOST_COMPARED]:
             if -negated < self._least_agreement:
                 break
-            if (other := self._store.text(page) or "") == text:
+            if (other := self._store.text(page) or b"") == text:
                 return page, 1.0
             shingles = shingle_set(text) if shingles is None else shingles
             if (similarity := jaccard(shingles, shingle_set(other))) >= self._threshold:

@@ -1,7 +1,6 @@
 """A worker process: takes requests from the coordinator and answers with visits."""
 
 import asyncio
-import gc
 import mmap
 import os
 import signal
@@ -22,14 +21,12 @@ from crawlrank.crawler.messages import Purpose, Request, Sent, Visit
 from crawlrank.crawler.warc import WarcFile
 
 # Visits go back before all the waiting pages are parsed, so that new requests arrive meanwhile.
-_VISITS_PER_FRAME = 6
+_VISITS_PER_FRAME = 8
 
 
 def prepare() -> None:
     """Load the compiled kernels before forking."""
     Extractor(DEFAULTS).read(Response("http://a/", 200, {}), b"<a href=b>1 2 3 4 5</a>")
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def run(connection: int, slate: int) -> None:

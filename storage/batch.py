@@ -44,7 +44,7 @@ class Fetch(NamedTuple):
 class Content(NamedTuple):
     """What was read from one page."""
 
-    text: str
+    text: bytes  # UTF-8
     signature: bytes | None
     targets: NDArray[np.int32]
     link_flags: bytes
@@ -126,7 +126,8 @@ class Batch:
     def _write_contents(self, db: Connection) -> None:
         items = sorted(self.contents.items())
         pages, contents = zip(*items, strict=True)
-        insert_columns(db, "REPLACE INTO texts", pages, [content.text for content in contents])
+        texts = [content.text for content in contents]
+        insert_columns(db, "REPLACE INTO texts", pages, texts, row="(?, CAST(? AS TEXT))")
         signatures = ((page, content.signature) for page, content in items if content.signature)
         insert_rows(db, "REPLACE INTO signatures", signatures)
         linking = [content for content in contents if len(content.targets)]

@@ -17,6 +17,7 @@ from crawlrank.storage.database import Connection, connect, transaction
 
 # A crowded band means a shared template. A true duplicate also shares emptier ones.
 _PAGES_PER_BAND = 4
+_CACHED_URLS, _CACHED_KEYS = 30_000, 300_000
 
 
 class Checkpoint:
@@ -29,6 +30,10 @@ class Checkpoint:
         self._thread = thread
         self._writing = Batch()
         self._commit: Future[None] | None = None
+        # Two bounded shortcuts that spare a small crawl nearly all its reads.
+        self._recent_urls: dict[int, tuple[str, int]] = {}
+        has_bands = reader.execute("SELECT 1 FROM bands").fetchone()
+        self._band_keys: set[int] | None = None if has_bands else set()  # all stored ones
         writer.execute("PRAGMA cache_size = -48000")
         writer.execute("PRAGMA wal_autocheckpoint = 8000")
 
@@ -40,6 +45,11 @@ class Checkpoint:
     def start_commit(self) -> Future[None]:
         self.wait()
         self._writing, self.batch = self.batch, Batch()
+        if len(self._recent_urls) < _CACHED_URLS:
+            self._recent_urls |= self._writing.urls
+        if self._band_keys is not None:
+            self._band_keys.update(self._writing.bands)
+            self._band_keys = self._band_keys if len(self._band_keys) < _CACHED_KEYS else None
         self._commit = self._thread.submit(self._write, self._writing)
         return self._commit
 
@@ -54,6 +64,8 @@ class Checkpoint:
             batch.write(self._writer)
 
     def url(self, page: int) -> str:
+        if row := self._recent_urls.pop(page, None):
+            return row[0]
         if row := self.batch.urls.get(page) or self._writing.urls.get(page):
             return row[0]
         return str(self._stored("urls", "url", page))
@@ -70,9 +82,9 @@ class Checkpoint:
         row = self.db.execute("SELECT * FROM fetches WHERE id = ?", (page,)).fetchone()
         return Fetch(*row) if row else None
 
-    def text(self, page: int) -> str | None:
-        text: str | None = self._content("texts", "text", page)
-        return text
+    def text(self, page: int) -> bytes | None:
+        text: str | bytes | None = self._content("texts", "text", page)
+        return text.encode() if isinstance(text, str) else text
 
     def signature(self, page: int) -> bytes | None:
         signature: bytes | None = self._content("signatures", "signature", page)
@@ -89,7 +101,9 @@ class Checkpoint:
         return np.array([target for (target,) in rows], dtype=np.int32)
 
     def pages_in_bands(self, keys: Sequence[int]) -> set[int]:
-        pages = {page for (page,) in self.db.execute(_band_query(len(keys)), keys)}
+        stored = keys if self._band_keys is None else [*self._band_keys.intersection(keys)]
+        rows = self.db.execute(_band_query(len(stored)), stored) if stored else ()
+        pages = {page for (page,) in rows}
         for bands in (self.batch.bands, self._writing.bands):
             for key in bands.keys() & keys:
                 pages.update(bands[key][:_PAGES_PER_BAND])

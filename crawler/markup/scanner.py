@@ -27,11 +27,11 @@ class Note(NamedTuple):
 
 
 class Scan(NamedTuple):
-    text: str
+    text: bytes  # stays UTF-8 all the way into the database
     h1: str
     notes: list[Note]
     has_password_field: bool
-    hrefs: list[str]  # distinct, and without fragments
+    hrefs: bytes  # distinct and without fragments, each ending in a zero byte
     anchors: str  # one a line
     link_flags: bytes
     merits: list[int]  # of the anchors: the highest is the best
@@ -93,18 +93,17 @@ class Scanner:
         sizes, _, unsure = pens.T.tolist()
         if any(unsure) and not repaired:
             return None
-        text, h1, notes, _, hrefs, best = (
-            str(room.out[row, :size].data, "utf-8") if size and row != writing.ANCHORS else ""
-            for row, size in enumerate(sizes)
-        )
-        fields = iter(notes.split("\0"))
+        text, h1, notes, _, hrefs, best = [
+            room.out[row, :size].tobytes() for row, size in enumerate(sizes)
+        ]
+        fields = iter(notes.decode().split("\0"))
         return Scan(
-            text.rstrip(" \t\n"),
-            h1,
+            text.rstrip(),
+            h1.decode(),
             list(map(Note, *[fields] * len(Note._fields))),
             bool(document & v.PASSWORD),
-            hrefs.split("\0")[:-1],
-            best,
+            hrefs,
+            best.decode(),
             links[:count, anchors.FLAGS].astype(np.uint8).tobytes(),
             links[:count, anchors.MERIT].tolist(),
         )

@@ -10,8 +10,8 @@ from typing import Any
 
 from crawlrank.config.settings import DECLARATIONS
 from crawlrank.config.sources import chosen_settings
+from crawlrank.crawler.nursery import NURSERY
 from crawlrank.crawler.progress import CrawlSummary, Progress
-from crawlrank.crawler.run import run_crawl
 
 Reporter = Callable[[Progress], None]
 
@@ -71,7 +71,11 @@ def _start(
 
     def run() -> None:
         try:
-            running.set_result(run_crawl(path, typed, chosen, stop, progress or (lambda _: None)))
+            with NURSERY.in_use():
+                from crawlrank.crawler.run import run_crawl  # loads while the nursery does
+
+                summary = run_crawl(path, typed, chosen, stop, progress or (lambda _: None))
+            running.set_result(summary)
         except BaseException as error:
             running.set_exception(error)
 

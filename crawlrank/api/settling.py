@@ -114,7 +114,7 @@ def _group_duplicates(
     for cluster in candidate_clusters(keys):
         urls = read_by_id(db, "urls", "url", sketched[cluster])
         ordered = [page for page, _ in sorted(urls, key=precedence)]
-        texts = (text for _, text in read_by_id(db, "texts", "text", ordered))
+        texts = (text.encode() for _, text in read_by_id(db, "texts", "text", ordered))
         for copy, kept, similarity in match_in_order(texts, threshold):
             copies[ordered[copy]] = (ordered[kept], similarity)
     return copies

@@ -1,5 +1,6 @@
 """The `crawlrank` command, and its exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -57,6 +58,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads only slow the start
+    gc.set_threshold(100_000)  # collecting more often only walks the imported modules
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Everything is closed by now, and unloading Numba in an orderly way takes a fifth of a second.
