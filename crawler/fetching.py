@@ -41,7 +41,10 @@ class Fetcher:
         # Behind a proxy the only connection is to the proxy; the coordinator checks the hosts.
         guarded = not (settings.allow_private or settings.proxy)
         connector = aiohttp.TCPConnector(
-            limit=0, ttl_dns_cache=300, resolver=aiohttp.ThreadedResolver(), socket_factory=self._guarded_socket if guarded else None
+            limit=0,
+            ttl_dns_cache=300,
+            resolver=aiohttp.ThreadedResolver(),
+            socket_factory=self._guarded_socket if guarded else None,
         )
         tracing = aiohttp.TraceConfig()
         tracing.on_request_headers_sent.append(_on_headers_sent)

@@ -44,7 +44,7 @@ class Frontier:
             pass
         self._make_room()
         resume.read_frontier(db, self.rows)
-        self.virtual_cash = TOTAL_CASH - int(self.rows["cash"].sum())
+        self.virtual_cash = get_meta(db, "opic_virtual_cash", TOTAL_CASH)
         self.visits = get_meta(db, "opic_visits", 0)
         self._history = int(self.rows["history"].sum(dtype=np.float64))
 
@@ -55,7 +55,11 @@ class Frontier:
         self._dirty[pages] = False
         batch.frontier = [pages, *(changed[column] for column in FRONTIER_COLUMNS)]
         total = float(self._history + TOTAL_CASH - self.virtual_cash)
-        batch.meta |= {"opic_visits": self.visits, "opic_total": total}
+        batch.meta |= {
+            "opic_visits": self.visits,
+            "opic_total": total,
+            "opic_virtual_cash": self.virtual_cash,
+        }
 
     @property
     def limit(self) -> int:
