@@ -94,6 +94,8 @@ class Dispatcher:
         else:
             self.pages_under_way -= job.purpose is not Purpose.STATUS
             self._recorder.record(job, visit)
+            if verdict.is_outage and not (job.previous and job.previous.succeeded):
+                self._frontier.change_flags(job.page, add=Flag.DUE)
         self._hosts.finished(job.host)
 
     def _next_job(self, host: Host, now: float, new_pages: bool) -> Job | None:
@@ -193,8 +195,6 @@ class Dispatcher:
         for job in host.urgent + host.jobs:
             self._abandon(job)
         host.urgent, host.jobs = [], []
-        for page in host.given_up:  # their failures were the host's, then
-            self._frontier.change_flags(page, add=Flag.DUE)
         if self._settings.check_external and not self._crawl.rules.scope.is_home(host.origin):
             while self._frontier.best_priority(host.id) is not None:
                 page = self._frontier.pop(host.id)

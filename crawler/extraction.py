@@ -110,8 +110,8 @@ class Extractor:
     def _read_page(
         self, response: Response, html: bytes, says: Directives, session_params: tuple[str, ...]
     ) -> tuple[Page, str]:
-        # The space spares the decoder a body that ends in the middle of `<meta`.
-        encoding, markup = html_to_unicode(response.header("content-type"), html + b" ")
+        html = html[:-5] if html[-5:].lower() == b"<meta" else html  # or the decoder panics
+        encoding, markup = html_to_unicode(response.header("content-type"), html)
         content = self._scanner.scan(markup)
         if len(content.link_flags) > limits.LINKS_PER_PAGE:
             raise ValueError(f"more than {limits.LINKS_PER_PAGE:,} different links")

@@ -16,6 +16,7 @@ from crawlrank.crawler.extraction import Response, read_headers
 from crawlrank.crawler.messages import Purpose, Request, Trouble, Visit
 from crawlrank.crawler.sitemaps import Listing, SitemapReader, is_sitemap, may_be_sitemap
 from crawlrank.crawler.troubles import PrivateAddress, TooLarge, describe
+from crawlrank.crawler.urls import origin_of
 
 # The memory budget: every request may hold a small body, and a few at a time a larger one.
 _SMALL_BODY = 512 * 1024
@@ -84,7 +85,7 @@ class Fetcher:
             async with (
                 asyncio.timeout(self._settings.timeout) as deadline,
                 session.get(
-                    URL(request.url, encoded=True),
+                    _verbatim(request.url),
                     headers=request.headers,
                     allow_redirects=False,
                     trace_request_ctx=on_sent,
@@ -142,6 +143,13 @@ class Fetcher:
             if is_large:
                 self._large_bodies.release()
         raise TooLarge
+
+
+def _verbatim(url: str) -> URL:
+    if not url.endswith("?"):
+        return URL(url, encoded=True)
+    origin = origin_of(url)  # yarl would drop an empty query
+    return URL(origin, encoded=True).with_path(url[len(origin) :], encoded=True)
 
 
 def _wants_body(purpose: int, response: Response) -> bool:

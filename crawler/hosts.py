@@ -47,7 +47,6 @@ class Host:
     session_params: tuple[str, ...] = ()
     failures: int = 0  # in a row
     failing_since: float = 0.0
-    given_up: list[int] = field(default_factory=list)  # pages, during these failures
     parked: str | None = None  # why it is left for a later run
     scheduled: bool = False
 

@@ -21,6 +21,7 @@ _DOWN_AFTER_FAILURES, _DOWN_AFTER_SECONDS = 8, 20.0
 class Verdict(NamedTuple):
     retry_in: float | None = None
     host_is_down: bool = False
+    is_outage: bool = False  # the outcome stands, but the next run should ask again
 
 
 ACCEPT = Verdict()
@@ -37,7 +38,6 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
     attempts = _ATTEMPTS_BY_TROUBLE.get(visit.trouble, 0) if visit.trouble else by_status
     if not attempts and visit.trouble is not Trouble.NO_CONNECTION:
         host.failures = 0
-        host.given_up.clear()
         if not visit.trouble:
             host.pace.answered(visit.latency)
         return ACCEPT
@@ -60,9 +60,7 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
         return Verdict(host_is_down=True)
     if job.attempts < attempts or hosts.wait_is_too_long(host):
         return Verdict(retry_in=backoff)
-    if job.page and host.failures and not job.previous:
-        host.given_up.append(job.page)
-    return ACCEPT
+    return Verdict(is_outage=host.failures >= _DOWN_AFTER_FAILURES)
 
 
 def cause_of(visit: Visit) -> str:

@@ -14,8 +14,8 @@ from crawlrank.crawler.urls import try_resolve
 
 # Common misspellings count, as they do for the large search engines.
 _LINE = re.compile(
-    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<allow>allow)|(?P<disallow>di[sa]+l+[oa]w)"
-    r"|(?P<delay>crawl[- ]?delay)|(?P<sitemap>site-?maps?))(?=[\s:]):?\s*:?",
+    r"\s*(?:(?P<agent>use[rg][- ]?agent)|(?P<allow>allow)|(?P<disallow>d[ie][sa]+l+[oa]w)"
+    r"|(?P<delay>crawl[- ]?delay)|(?P<sitemap>site-?maps?))(?=[\s:]):?\s*:?|\s*(?P<url>)(?=https?://\S*sitemap)",
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"[a-z0-9_-]+|\*(?!\S)")
@@ -59,7 +59,7 @@ def parse_robots(body: bytes, url: str, user_agent: str) -> Robots:
                 group.add(agent[0])
                 latest_agents.add(agent[0])
                 rules.setdefault(agent[0], [])
-        elif field == "sitemap":
+        elif field in ("sitemap", "url"):
             sitemaps[try_resolve(url, value) if value else None] = None
             continue
         elif field == "delay":

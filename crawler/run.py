@@ -69,7 +69,7 @@ def run_crawl(
             )
         clean = parameter_filter(settings.drop_param, settings.keep_param)
         seeds = list(dict.fromkeys(map(clean, logins)))
-        _allow_many_connections()
+        allow_many_connections()
         summary, problem = uvloop.run(_crawl(path, settings, seeds, headers, run, stop, report))
         if summary.outcome != "interrupted":
             problem = problem or _seed_problem(db, seeds or stored_seeds)
@@ -163,7 +163,7 @@ def _seed_problem(db: Connection, seeds: Sequence[str]) -> str | None:
     return f"{lead} {problems[0]['url']}: {problems[0]['problem']}"
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):  # macOS may refuse; the usual limit then holds
         wanted = 65536 if hard == resource.RLIM_INFINITY else hard

@@ -12,6 +12,7 @@ _BARE_AMPERSAND = re.compile(
     rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL
 )
 _PAGE_ELEMENTS = {("url", "loc"), ("item", "link")}
+_SITEMAP_ELEMENTS = {("sitemap", "loc"), ("sitemapindex", "sitemap")}
 _LONGEST_PIECE = 1 << 20
 _START_OF_SITEMAP = re.compile(
     rb"\x1f\x8b|(\xef\xbb\xbf)?\s*(https?://\S+\s*$"
@@ -45,6 +46,7 @@ class SitemapReader:
         self._pending = b""
         self._is_xml: bool | None = None
         self._path = [""]
+        self._entry_is_linked = False  # an Atom entry's first link is its page
         self._text: list[str] = []
         self._xml = expat.ParserCreate()
         self._xml.buffer_text = True
@@ -93,7 +95,10 @@ class SitemapReader:
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         name = name.rpartition(":")[2]
         is_entry_link = (self._path[-1], name) == ("entry", "link") and "href" in attributes
-        if is_entry_link and attributes.get("rel", "alternate") == "alternate":
+        self._entry_is_linked &= name != "entry"
+        is_alternate = attributes.get("rel", "alternate") == "alternate"
+        if is_entry_link and is_alternate and not self._entry_is_linked:
+            self._entry_is_linked = True
             self._add(self._pages, attributes["href"])
         self._path.append(name)
         self._text.clear()
@@ -102,8 +107,9 @@ class SitemapReader:
         name = self._path.pop()
         if (self._path[-1], name) in _PAGE_ELEMENTS:
             self._add(self._pages, "".join(self._text))
-        elif (self._path[-1], name) == ("sitemap", "loc"):
+        elif (self._path[-1], name) in _SITEMAP_ELEMENTS:
             self._add(self._sitemaps, "".join(self._text))
+        self._text.clear()
 
     def _add(self, urls: list[str], href: str) -> None:
         if href.strip() and (url := try_resolve(self._url, href)):

@@ -18,6 +18,7 @@ NumberedRow = tuple[int, list[str]]
 
 _SEPARATORS = "\t;,| "  # in order of preference
 _SAMPLED_LINES = 500
+_ONE_URL = re.compile(r"(?!.*[,;|]https?:)https?://[^/,;|\s]+/\S*(?<![,;|])")
 
 
 @contextmanager
@@ -46,8 +47,8 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 def read_rows(path: Path, *, may_be_list: bool = False) -> Iterator[Iterator[NumberedRow]]:
     """The rows that are neither empty nor comments, with their line numbers and cells trimmed.
 
-    The separator is the one that splits most lines. In what `may_be_list` of URLs, it must split
-    all, since a URL may hold a comma.
+    The separator is the one that splits most lines. In what `may_be_list` of URLs, a line that
+    reads as one URL is not split, since a path may hold a comma.
     """
     with open_text(path) as file:
         sample = list(islice(file, _SAMPLED_LINES))
@@ -71,14 +72,15 @@ def header_word(cell: str) -> str:
 def _separator(sample: list[str], may_be_list: bool) -> str:
     lines = [line.strip("\r\n ") for line in map(_blank_if_comment, sample)]
     lines = [line for line in lines if line.strip(_SEPARATORS)]
+    splittable = [line for line in lines if not (may_be_list and _ONE_URL.fullmatch(line))]
 
     def lines_split(separator: str) -> int:
-        rows = (csv.reader([line[:10_000]], delimiter=separator) for line in lines)
+        rows = (csv.reader([line[:10_000]], delimiter=separator) for line in splittable)
         return sum(len(next(row)) > 1 for row in rows)
 
     counts = {separator: lines_split(separator) for separator in _SEPARATORS}
     if may_be_list:
-        return next((s for s in _SEPARATORS[:-1] if counts[s] == len(lines)), "\t")
+        return next((s for s in _SEPARATORS[:-1] if 2 * counts[s] > len(lines)), "\t")
     # A title has spaces, and labels may, so a space must split far more lines than any other.
     counts[" "] //= 2 if any(counts[s] for s in _SEPARATORS[:-1]) else 1
     most = max(counts.values())

@@ -60,11 +60,10 @@ def are_alternates(db: Connection, first: int, second: int) -> bool:
 
 
 def read_folds(db: Connection, generation: int) -> list[NDArray[np.int64]]:
-    """The ranked pages; then the folded pages, their nodes, and whether they give outlinks."""
-    ranked = db.execute("SELECT group_concat(page) FROM ranks WHERE generation = ?", (generation,))
+    """The pages that stand for a node, those nodes, and whether they give them their outlinks."""
     folded = db.execute(
         "SELECT group_concat(page), group_concat(node), group_concat(gives_outlinks)"
         " FROM folds WHERE generation = ?",
         (generation,),
     )
-    return [parse_integers(joined) for joined in (*ranked.fetchone(), *folded.fetchone())]
+    return [parse_integers(joined) for joined in folded.fetchone()]

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 
 @dataclass
@@ -67,6 +68,9 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             self._send(reply)
 
+    def log_message(self, *_):
+        pass
+
     def _send(self, reply):
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         headers = list(reply.headers.items() if isinstance(reply.headers, dict) else reply.headers)
@@ -106,7 +110,7 @@ class Site(ThreadingHTTPServer):
     @property
     def gaps(self):
         times = sorted(request.time for request in self.requests)
-        return [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+        return [later - earlier for earlier, later in pairwise(times)]
 
     def verify_request(self, request, client_address):
         self.connections += 1

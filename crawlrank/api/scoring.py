@@ -74,7 +74,6 @@ def _score_pages(
         np.diff(graph.offsets),
     )
     folded = np.flatnonzero(folding.node_of >= 0)
-    folded = folded[folding.pages[folding.node_of[folded]] != folded]
     nodes = folding.pages[folding.node_of[folded]]
     generation.write("folds", folded, nodes, folding.gives_outlinks[folded].astype(np.int8))
     _score_topics(db, settled, settings, generation)

@@ -73,10 +73,10 @@ def settle(db: Connection, settings: Settings) -> Settled:
 def last_ranked_graph(db: Connection) -> tuple[Folding, Graph]:
     """The graph that `ranked_links` shows. Call this inside a transaction."""
     size = id_limit(db)
-    ranked, folded, nodes, gives = snapshot.read_folds(db, get_meta(db, "generation"))
+    folded, nodes, gives = snapshot.read_folds(db, get_meta(db, "generation"))
     is_node, gives_outlinks = np.zeros(size, np.bool_), np.ones(size, np.bool_)
     stands_for = np.arange(size, dtype=np.int32)
-    is_node[ranked], stands_for[folded], gives_outlinks[folded] = True, nodes, gives
+    is_node[nodes], stands_for[folded], gives_outlinks[folded] = True, nodes, gives
     folding = make_folding(is_node, stands_for, gives_outlinks)
     return folding, folding.graph(read_links(db, size), get_meta(db, "ranked_flags"))
 

@@ -149,6 +149,7 @@ CREATE TABLE ranks (
     PRIMARY KEY (generation, page)
 ) WITHOUT ROWID;
 
+-- The node that each page stands for. A ranked page stands for itself.
 CREATE TABLE folds (
     generation INTEGER NOT NULL,
     page INTEGER NOT NULL,
@@ -156,6 +157,8 @@ CREATE TABLE folds (
     gives_outlinks INTEGER NOT NULL,
     PRIMARY KEY (generation, page)
 ) WITHOUT ROWID;
+
+CREATE INDEX folds_by_node ON folds (generation, node, gives_outlinks);
 
 CREATE TABLE topic_ranks (
     generation INTEGER NOT NULL,
@@ -181,6 +184,18 @@ CREATE TABLE host_ranks (
     outlinks INTEGER NOT NULL,
     PRIMARY KEY (generation, host)
 ) WITHOUT ROWID;
+
+-- Left to guess, the planner takes a generation for a handful of rows and picks quadratic joins.
+ANALYZE sqlite_master;
+INSERT INTO sqlite_stat1 VALUES
+    ('ranks', 'ranks', '1000000 1000000 1'),
+    ('folds', 'folds', '1000000 1000000 1'),
+    ('folds', 'folds_by_node', '1000000 1000000 1 1'),
+    ('topic_ranks', 'topic_ranks', '4000000 4000000 1000000 1'),
+    ('reverse_ranks', 'reverse_ranks', '1000000 1000000 1'),
+    ('edges', 'edges', '20000000 20 1'),
+    ('edges', 'inlinks', '20000000 20');
+ANALYZE sqlite_master;
 
 -- The public names
 
@@ -257,14 +272,9 @@ SELECT hosts.host, score AS pagerank, pages, inlinks, outlinks
 FROM host_ranks JOIN hosts ON hosts.id = host_ranks.host
 WHERE generation = (SELECT value FROM meta WHERE key = 'host_generation');
 
--- Each ranked page stands for itself and for the pages folded into it.
 CREATE VIEW stand_ins AS
-SELECT page, page AS node, 1 AS gives_outlinks FROM ranks
-WHERE generation = (SELECT value FROM meta WHERE key = 'generation')
-UNION ALL
 SELECT page, node, gives_outlinks FROM folds
 WHERE generation = (SELECT value FROM meta WHERE key = 'generation');
-CREATE INDEX folds_by_node ON folds (generation, node);
 
 CREATE VIEW ranked_links AS
 SELECT s.url AS source, t.url AS target, coalesce(sum(edges.weight), 1.0) AS weight
@@ -274,7 +284,6 @@ JOIN stand_ins AS b ON b.page = edges.target
 JOIN urls AS s ON s.id = a.node
 JOIN urls AS t ON t.id = b.node
 WHERE a.gives_outlinks
-    AND edges.flags & (SELECT value FROM meta WHERE key = 'ranked_flags')
-        = (SELECT value FROM meta WHERE key = 'ranked_flags')
+    AND ~edges.flags & (SELECT value FROM meta WHERE key = 'ranked_flags') = 0
     AND (a.node != b.node OR (edges.source = edges.target AND edges.flags & 4))
 GROUP BY s.url, t.url;

@@ -56,7 +56,7 @@ def test_each_mistake_gives_one_line(serve, crawl, cli, tmp_path):
         (1, "does not exist", "top", "x.db"),
         (1, "matches no page", "topic", "add", "site.db", "t", "--match", "/none/*"),
         (1, "no topic", "top", "site.db", "--topic", "t"),
-        (1, "no such table", "sql", "site.db", "SELECT * FROM nothing"),
+        (1, "no such table", "sql", "site.db", "SELECT * FROM absent"),
     ]:
         result = cli(*arguments)
         assert (result.code, result.out, result.err.count("\n")) == (code, "", 1), result

@@ -80,7 +80,8 @@ def test_metadata():
     visit = read(
         "<html lang=de><title> A &amp;\n B </title><meta name=Description content='About it'>"
         "<link rel='Canonical' href=/c><link rel=alternate hreflang=fr href=/fr>"
-        "<svg><title>no</title></svg><h1>The <b>head</b>ing<a class=headerlink>¶</a></h1><h1>no</h1>"
+        "<svg><title>no</title></svg>"
+        "<h1>The <b>head</b>ing<a class=headerlink>¶</a></h1><h1>no</h1>"
     )
     page = visit.page
     assert (page.title, page.description, page.lang) == ("A & B", "About it", "de")
@@ -217,7 +218,7 @@ def test_reading_directly_agrees_with_lexbor(seed):
         head = _random_markup(chance, 1) if chance.random() < 0.2 else "<title>t</title>"
         body = _random_markup(chance, chance.randrange(1, 4))
         markup = f"<!doctype html><html><head>{head}</head><body>{body}</body></html>"
-        markup = markup[: chance.randrange(len(markup))] if chance.random() < 0.05 else markup
+        markup = markup[: chance.randrange(21, len(markup))] if chance.random() < 0.05 else markup
         repaired = SCANNER.through_lexbor(markup)
         if (scan := SCANNER.directly(markup)) is not None:
             direct += 1

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -29,8 +30,8 @@ def test_the_public_names_and_their_indexes(serve, crawl):
     for table in ("links", "ranked_links"):
         for end in ("source", "target"):
             plan = db.sql(f"EXPLAIN QUERY PLAN SELECT * FROM {table} WHERE {end} = 'x'")
-            scans = [row["detail"] for row in plan if row["detail"].startswith("SCAN")]
-            assert scans in ([], [f"SCAN {table}"])
+            steps = "\n".join(row["detail"] for row in plan)
+            assert not re.search(r"SCAN (edges|[abst])\b|MATERIALIZE|generation=\?\)", steps), steps
 
 
 def run_script(script):

@@ -1,0 +1,14 @@
+"""`make bench`, or `make bench ARGS='speed openjdk'` for one benchmark and its arguments."""
+
+import sys
+from importlib import import_module
+
+NAMES = ("speed", "correctness", "order", "scale", "breadth", "kernels", "rank_process", "topics")
+
+name, *arguments = sys.argv[1:] or [None]
+if name and name not in NAMES:
+    sys.exit(f"the benchmarks are: {', '.join(NAMES)}")
+for chosen in [name] if name else NAMES:
+    benchmark = import_module(f"benchmarks.{chosen}")
+    print(f"\n{chosen}: {benchmark.__doc__.splitlines()[0]}", flush=True)
+    benchmark.main(*arguments)

@@ -1,0 +1,89 @@
+"""A fast server of made-up sites on loopback addresses.
+
+`python -m benchmarks.generated_sites PORT HOSTS PAGES LINKS LATENCY LOG`. Each page has its own
+words and links to random pages of its host. LOG gets the time and the host of each request.
+"""
+
+import asyncio
+import random
+import socket
+import struct
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.sites import free_port, fresh_file, running
+
+_SO_TIMESTAMPNS = 35
+_WORDS = ["".join(random.Random(n).choices("abcdefghijklmnopqrst", k=6)) for n in range(5000)]
+
+
+def address(host):
+    return f"127.0.{host // 250}.{host % 250 + 1}"
+
+
+@contextmanager
+def serve_generated(hosts, pages, links, latency=0.0):
+    """Yields the seeds, and a function that gives the requests so far as (time, host)."""
+    port, log = free_port(), fresh_file("arrivals.log")
+    command = [sys.executable, "-m", __name__, *map(str, (port, hosts, pages, links, latency, log))]
+
+    def arrivals():
+        return [(float(when), int(host)) for when, host in map(str.split, log.open())]
+
+    with running(command, port):
+        yield [f"http://{address(host)}:{port}/page/0" for host in range(hosts)], arrivals
+
+
+def _answer(path, pages, links):
+    if not path.startswith(b"/page/"):
+        return b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
+    chance = random.Random(path)
+    anchors = "".join(
+        f'<a href="/page/{n}">a link</a> ' for n in chance.choices(range(pages), k=links)
+    )
+    text = " ".join(chance.choices(_WORDS, k=200))
+    body = f"<html><head></head><body><nav>{anchors}</nav><main>{text}</main></body></html>"
+    head = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"
+    return (head + body).encode()
+
+
+async def _serve(port, hosts, pages, links, latency, log):
+    loop = asyncio.get_running_loop()
+
+    def accept(listener, host):
+        connection, _ = listener.accept()
+        loop.add_reader(connection, read, connection, host)
+
+    def read(connection, host):
+        try:
+            request, stamps, *_ = connection.recvmsg(65536, 64)
+        except OSError:
+            request = b""
+        if not request:
+            loop.remove_reader(connection)
+            connection.close()
+            return
+        # The kernel's time of arrival, which this process being busy cannot blur.
+        seconds, nanoseconds = struct.unpack("ll", stamps[0][2]) if stamps else (time.time(), 0)
+        log.write(f"{seconds + nanoseconds / 1e9} {host}\n")
+        loop.call_later(latency, send, connection, _answer(request.split()[1], pages, links))
+
+    def send(connection, answer):
+        if connection.fileno() >= 0:
+            connection.sendall(answer)
+
+    for host in reversed(range(hosts)):  # the first comes up last, and tells that all are up
+        listener = socket.create_server((address(host), port))
+        listener.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
+        loop.add_reader(listener, accept, listener, host)
+    await loop.create_future()
+
+
+if __name__ == "__main__":
+    from crawlrank.crawler.run import allow_many_connections
+
+    allow_many_connections()
+    with Path(sys.argv[6]).open("w", buffering=1) as file:
+        asyncio.run(_serve(*map(int, sys.argv[1:5]), float(sys.argv[5]), file))
