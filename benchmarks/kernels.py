@@ -1,17 +1,13 @@
 """Time PageRank, 16 topics and HITS beside igraph and NetworKit.
 
-    python -m benchmarks.kernels [GRAPH ...] [--data FOLDER]
-
 crawlrank's time includes all its preparation from a SciPy CSR matrix. The peers' times leave out
 building their own graphs. Errors are L1 distances from a separate solution in SciPy.
 """
 
-import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import igraph
@@ -32,19 +28,15 @@ REPEAT_SECONDS, MAX_REPEATS = 3.0, 25
 Ways = dict[str, list[Callable[[], Any]]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Time the ranking kernels beside their peers.")
-    parser.add_argument("graphs", nargs="*", help=f"any of {', '.join(graphs.LOADERS)} (all)")
-    parser.add_argument("--data", type=Path, default=graphs.DATA, help="the public data's folder")
-    options = parser.parse_args()
-    if unknown := set(options.graphs) - set(graphs.LOADERS):
-        parser.error(f"no such graph: {', '.join(sorted(unknown))}")
+def main(*names: str) -> None:
+    if unknown := set(names) - set(graphs.LOADERS):
+        raise SystemExit(f"no such graph: {', '.join(sorted(unknown))}")
     warnings.filterwarnings("ignore", "More than 30% of hub or authority scores")
     pagerank([[0, 1], [0, 0]]), hits([[0, 1], [0, 0]])  # compile, or load the compiled code
 
-    for name in options.graphs or graphs.LOADERS:
+    for name in names or graphs.LOADERS:
         try:
-            matrix = graphs.LOADERS[name](options.data)
+            matrix = graphs.LOADERS[name](graphs.DATA)
         except FileNotFoundError as error:
             print(f"\n{name}: skipped, as {error}")
             continue
@@ -143,7 +135,3 @@ def exact_hits(matrix: Any) -> Any:
     authorities = np.abs(linalg.eigsh(product, 1, v0=matrix.sum(axis=0))[1][:, 0])
     hubs = matrix @ authorities
     return hubs / hubs.sum(), authorities / authorities.sum()
-
-
-if __name__ == "__main__":
-    main()

@@ -18,7 +18,7 @@ from crawlrank.crawler.recorder import Recorder
 from crawlrank.crawler.state import CrawlState
 
 _TICK = 0.1
-_COMMIT_SECONDS = 0.5
+_COMMIT_SECONDS = 0.7
 # No new request goes out while this much waits for the writer.
 _MOST_UNWRITTEN_SECONDS, _MOST_UNWRITTEN_BYTES = 1.0, 16_000_000
 _TURNS_BETWEEN_READS = 2000

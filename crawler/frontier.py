@@ -5,7 +5,6 @@ integer so that this holds to the last unit. The URLs themselves stay in SQLite.
 """
 
 from collections.abc import Iterable
-from itertools import islice
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from crawlrank.crawler import queues
 from crawlrank.crawler.visited import VisitedSet
 from crawlrank.storage import resume
 from crawlrank.storage.batch import FRONTIER_COLUMNS, Batch
+from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.codes import Flag, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
 
@@ -22,7 +22,6 @@ LINKS_PERCENT = 85
 FOLLOWED = bytes([LinkFlag.FOLLOWED])
 
 _FIRST = 4.0 * TOTAL_CASH  # a priority that no cash reaches
-_URLS_PER_READ = 100_000
 
 
 class Frontier:
@@ -39,9 +38,9 @@ class Frontier:
 
     def load(self, db: Connection) -> None:
         """Take up a stored crawl. Nothing is queued until `requeue`."""
-        urls = map(str.encode, resume.read_urls(db))
-        while len(self._visited.add(islice(urls, _URLS_PER_READ))):
-            pass
+        self._visited = VisitedSet(expected=id_limit(db))
+        for urls in resume.read_urls(db):
+            self._visited.add(urls)
         self._make_room()
         resume.read_frontier(db, self.rows)
         self.virtual_cash = get_meta(db, "opic_virtual_cash", TOTAL_CASH)
@@ -175,8 +174,8 @@ class Frontier:
         )
 
     def _make_room(self) -> None:
-        rows = np.zeros(2 * self.limit + 1024, queues.ROW)  # untouched rows take no memory
-        rows[: len(self._rows)] = self._rows
+        rows = np.zeros(4 * self.limit + 1024, queues.ROW)  # untouched rows take no memory
+        rows[: len(self.rows)] = self.rows
         self._rows = rows
         self.state, self.flags, self.host = rows["state"], rows["flags"], rows["host"]
         self.depth, self.hops = rows["depth"], rows["hops"]

@@ -5,15 +5,17 @@ from collections import Counter
 
 import numpy as np
 
+from crawlrank.analysis.graph import Ints
 from crawlrank.config import limits
 from crawlrank.crawler import refresh
 from crawlrank.crawler.discovery import REACHED
 from crawlrank.crawler.frontier import FOLLOWED, LINKS_PERCENT
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Page, Purpose, Visit
+from crawlrank.crawler.rows import content_row, fetch_row
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import origin_of
-from crawlrank.storage.batch import Content, Fetch
+from crawlrank.storage.batch import Fetch
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.runs import timestamp
 
@@ -74,29 +76,14 @@ class Recorder:
         if redirect_to:
             targets, link_flags, percent = np.array([redirect_to], np.int32), FOLLOWED, 100
         frontier.visit(page, targets, link_flags, percent)
-        return Fetch(
-            page,
-            None if visit.trouble else visit.status,
-            visit.reason,
-            visit.content_type,
-            (job.previous and job.previous.fetch_order) or self._crawl.next_fetch_order(),
-            timestamp(),
-            redirect_to or None,
-            self._discovery.add_one(canonical, flags) if canonical else None,
-            int(visit.noindex),
-            visit.etag,
-            visit.last_modified,
-            visit.digest,
-            *(
-                (int(read.login_form), read.lang, read.title, read.h1, read.description)
-                if read
-                else ()
-            ),
+        return fetch_row(page, visit)._replace(
+            fetch_order=(job.previous and job.previous.fetch_order)
+            or self._crawl.next_fetch_order(),
+            redirect_to=redirect_to or None,
+            canonical=self._discovery.add_one(canonical, flags) if canonical else None,
         )
 
-    def _take_content(
-        self, job: Job, read: Page, canonical: str | None
-    ) -> tuple[np.typing.NDArray[np.int32], int, bool]:
+    def _take_content(self, job: Job, read: Page, canonical: str | None) -> tuple[Ints, int, bool]:
         """The link targets, the flags that they gain, and whether they get cash."""
         crawl, page, frontier = self._crawl, job.page, self._frontier
         is_duplicate = bool(read.signature and crawl.twins.check(page, read.text, read.signature))
@@ -120,16 +107,7 @@ class Recorder:
             (lang, self._discovery.add_one(crawl.clean(job.host, url), flags))
             for lang, url in read.hreflangs
         ]
-        content = Content(
-            read.text,
-            read.signature,
-            targets,
-            read.link_flags,
-            read.anchors,
-            read.bad_hrefs,
-            hreflangs,
-        )
-        self._store.batch.add_content(page, content)
+        self._store.batch.add_content(page, content_row(read, targets, hreflangs))
         return (
             targets,
             flags,

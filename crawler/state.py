@@ -9,6 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from crawlrank.analysis.depth import click_depths
 from crawlrank.analysis.graph import Graph, Ints
+from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.credentials import Cookies
 from crawlrank.crawler.discovery import Discovery
@@ -57,6 +58,8 @@ class CrawlState:
             if given:
                 self.seeds[page] = url
         added = self.discovery.add_seeds(new_seeds, given=True)
+        if (frontier.state[added] == State.IMPORTED).any():
+            raise CrawlrankError("that seed is a node of an imported graph: crawl into a new file")
         self.seeds |= zip(added.tolist(), new_seeds, strict=True)
         frontier.fund(added[frontier.state[added] == State.QUEUED])
 

@@ -17,25 +17,30 @@ Hashes = NDArray[np.int64]
 
 
 class VisitedSet:
-    def __init__(self) -> None:
+    def __init__(self, expected: int = 1000) -> None:
         self.limit = 1  # the next id; 0 marks a free slot
-        self._hashes = np.zeros(1024, np.int64)  # by id
-        self._slots = np.zeros(2048, np.int32)
+        self._hashes = np.zeros(0, np.int64)  # by id
+        self._slots = np.zeros(0, np.int32)
+        self._make_room(expected)
 
     def add(self, urls: Iterable[bytes]) -> Ints:
         """The id of each URL. New URLs get the next ids, in order."""
         return self._add(np.frombuffer(b"".join(map(xxh3_64_digest, urls)), np.int64))
 
     def _add(self, hashes: Hashes) -> Ints:
-        if (needed := self.limit + len(hashes)) > len(self._hashes):
-            known = self._hashes[1 : self.limit]
-            known.flags.writeable = False  # the type that the kernel is compiled for
-            self._hashes = np.zeros(1 << needed.bit_length(), np.int64)
-            self._slots, self.limit = np.zeros(2 * len(self._hashes), np.int32), 1
-            self._add(known)
+        if self.limit + len(hashes) > len(self._hashes):
+            self._make_room(self.limit + len(hashes))
         ids = np.empty(len(hashes), np.int32)
         self.limit = _intern(hashes, self._hashes, self._slots, self.limit, ids)
         return ids
+
+    def _make_room(self, needed: int) -> None:
+        known = self._hashes[1 : self.limit]
+        known.flags.writeable = False  # the type that the kernel is compiled for
+        slots = 1 << (needed * 3 // 2 + 1).bit_length()
+        self._slots, self.limit = np.zeros(slots, np.int32), 1
+        self._hashes = np.zeros(slots * 3 // 4, np.int64)
+        self._add(known)
 
 
 @kernel()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crawlrank.api.crawling import crawl, crawl_async
     from crawlrank.api.database import Database, open
     from crawlrank.api.kernels import hits, pagerank
+    from crawlrank.api.loading import load
 
 __all__ = [
     "CrawlrankError",
@@ -25,6 +26,7 @@ __all__ = [
     "crawl",
     "crawl_async",
     "hits",
+    "load",
     "open",
     "pagerank",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "crawl_async": "crawling",
     "Database": "database",
     "open": "database",
+    "load": "loading",
     "hits": "kernels",
     "pagerank": "kernels",
 }

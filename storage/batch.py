@@ -82,12 +82,12 @@ class Batch:
         self._delete_outdated(db)
         for table, rows in (
             ("hosts", self.hosts),
-            ("urls", self.urls),
             ("copies", self.copies),
             ("sitemaps", self.sitemaps),
             ("traps", {family: row for family, row in self.traps.items() if row}),
         ):
             insert_rows(db, f"REPLACE INTO {table}", ((key, *row) for key, row in rows.items()))
+        insert_rows(db, "INSERT INTO urls", ((page, *row) for page, row in self.urls.items()))
         reopened = [(family,) for family, row in self.traps.items() if not row]
         db.executemany("DELETE FROM traps WHERE family = ?", reopened)
         insert_rows(db, "REPLACE INTO seeds", self.seeds.items())

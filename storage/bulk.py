@@ -13,7 +13,7 @@ from crawlrank.storage.database import Connection
 Column = Sequence[Any] | NDArray[Any]
 
 _ROWS_PER_STATEMENT = 256
-_IDS_PER_READ = 100_000
+_IDS_PER_READ = 50_000
 
 
 def insert_columns(

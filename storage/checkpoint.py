@@ -34,8 +34,7 @@ class Checkpoint:
         self._recent_urls: dict[int, tuple[str, int]] = {}
         has_bands = reader.execute("SELECT 1 FROM bands").fetchone()
         self._band_keys: set[int] | None = None if has_bands else set()  # all stored ones
-        writer.execute("PRAGMA cache_size = -48000")
-        writer.execute("PRAGMA wal_autocheckpoint = 8000")
+        writer.execute("PRAGMA cache_size = -24000")
 
     def is_writing(self) -> bool:
         if self._commit and self._commit.done():
@@ -60,6 +59,9 @@ class Checkpoint:
             self._commit, self._writing = None, Batch()
 
     def _write(self, batch: Batch) -> None:
+        # Each commit touches pages all over a large file, so its log is folded back less often.
+        (pages,) = self._writer.execute("PRAGMA page_count").fetchone()
+        self._writer.execute(f"PRAGMA wal_autocheckpoint = {min(max(pages, 8000), 250_000)}")
         with transaction(self._writer):
             batch.write(self._writer)
 

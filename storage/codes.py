@@ -29,6 +29,7 @@ class State(IntEnum):
     ROBOTS = 20
     PRIVATE = 21
     HOST_BUDGET = 22
+    UNSEEN = 23  # linked to from an imported archive, which does not hold it
 
 
 class Flag:

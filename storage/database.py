@@ -130,7 +130,7 @@ def _version(path: Path) -> int:
 def _migrate(db: Connection) -> None:
     if db.execute("PRAGMA page_count").fetchone() == (0,):
         # Without a journal, a kill at this moment leaves nothing that a reader must roll back.
-        db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = OFF")
+        db.executescript("PRAGMA journal_mode = OFF")
     db.execute("PRAGMA journal_mode = WAL")
     with transaction(db):
         (version,) = db.execute("PRAGMA user_version").fetchone()  # another process may have won

@@ -18,6 +18,7 @@ NumberedRow = tuple[int, list[str]]
 
 _SEPARATORS = "\t;,| "  # in order of preference
 _SAMPLED_LINES = 500
+_LINES_IN_A_ROW = 20  # more means a stray quotation mark; blank lines at the end show up a late one
 _ONE_URL = re.compile(r"(?!.*[,;|]https?:)https?://[^/,;|\s]+/\S*(?<![,;|])")
 
 
@@ -90,11 +91,12 @@ def _separator(sample: list[str], may_be_list: bool) -> str:
 def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[NumberedRow]:
     if separator == " ":
         lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    reader = csv.reader(map(_blank_if_comment, lines), delimiter=separator, skipinitialspace=True)
+    lines = chain(map(_blank_if_comment, lines), ["\n"] * (_LINES_IN_A_ROW + 1))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 0
     try:
         for cells in reader:
-            if reader.line_num - line > 20:
+            if reader.line_num - line > _LINES_IN_A_ROW:
                 raise bad_row(path, line + 1, "a quotation mark is not closed")
             line = reader.line_num
             cells = [cell.strip() for cell in cells]

@@ -80,7 +80,7 @@ def duplicates(db: Connection, limit: int) -> Listing:
     query = """
         SELECT kept.url AS duplicate_of, count(*) OVER (PARTITION BY original) + 1 AS group_size,
             copy.url, similarity
-        FROM copies JOIN urls AS copy USING (id) JOIN urls AS kept ON kept.id = original
+        FROM copies CROSS JOIN urls AS copy USING (id) JOIN urls AS kept ON kept.id = original
         ORDER BY group_size DESC, kept.url, copy.url"""
     return select(db, query, limit=limit)
 
@@ -101,7 +101,7 @@ def waiting_hosts(db: Connection, limit: int) -> Listing:
 def seed_outcomes(db: Connection) -> Iterator[Row]:
     """For each seed: where its redirects end, and the `problem` if that is no usable page."""
     query = "SELECT state, status, reason, redirect_to FROM pages WHERE url = ?"
-    for (seed,) in db.execute("SELECT url FROM seeds JOIN urls ON id = page WHERE given"):
+    for (seed,) in db.execute("SELECT url FROM seeds CROSS JOIN urls ON id = page WHERE given"):
         url = seed
         for _ in range(2 * limits.REDIRECTS):
             state, status, reason, redirect_to = db.execute(query, (url,)).fetchone()

@@ -6,19 +6,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.batch import FRONTIER_COLUMNS
-from crawlrank.storage.bulk import read_integers
+from crawlrank.storage.bulk import id_limit, read_integers
 from crawlrank.storage.database import Connection
+
+_URLS_PER_READ = 50_000
 
 
 def read_frontier(db: Connection, rows: NDArray[Any]) -> None:
-    read_integers(db, "frontier", {column: rows[column] for column in FRONTIER_COLUMNS})
+    small = np.zeros(
+        len(rows), np.int64
+    )  # four columns in one, since each costs a third of a second
+    packed = "state | (flags << 8) | (hops << 16) | (depth << 24)"
+    read_integers(db, "frontier", {packed: small, "cash": rows["cash"], "history": rows["history"]})
+    for shift, column in enumerate(("state", "flags", "hops", "depth")):
+        rows[column] = small >> 8 * shift  # cut to the column's width
     read_integers(db, "urls", {"host": rows["host"]})
 
 
-def read_urls(db: Connection) -> Iterator[str]:
-    """Every URL in the order of its id. Ids have no gaps."""
-    return (url for (url,) in db.execute("SELECT url FROM urls ORDER BY id"))
+def read_urls(db: Connection) -> Iterator[list[bytes]]:
+    """Every URL in the order of its id, a chunk at a time. Ids have no gaps."""
+    # One string a chunk is three times as fast as a tuple a row. No UTF-8 holds the byte FF.
+    query = "SELECT CAST(group_concat(url, x'ff') AS BLOB) FROM urls WHERE id >= ? AND id < ?"
+    for first in range(1, id_limit(db), _URLS_PER_READ):
+        yield db.execute(query, (first, first + _URLS_PER_READ)).fetchone()[0].split(b"\xff")
 
 
 def read_hosts(db: Connection) -> list[tuple[int, str, float | None, str | None]]:
@@ -27,7 +37,7 @@ def read_hosts(db: Connection) -> list[tuple[int, str, float | None, str | None]
 
 def read_seeds(db: Connection) -> list[tuple[int, str, bool]]:
     """Page, URL, and whether the user gave it, as against a seed redirecting to it."""
-    return db.execute("SELECT id, url, given FROM seeds JOIN urls ON id = page").fetchall()
+    return db.execute("SELECT id, url, given FROM seeds CROSS JOIN urls ON id = page").fetchall()
 
 
 def read_sitemaps(db: Connection) -> list[tuple[str, int, int | None]]:

@@ -4,7 +4,8 @@ Heavy modules are imported by the methods that need them, so that the others sta
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,7 +70,7 @@ class Database:
             if topic is not None:
                 _required_topic(db, topic)
             if by != "opic":
-                require_scores(db, *_JOBS.get(by, ()))
+                _require_scores(db, *_JOBS.get(by, ()))
             listing = reports.top(db, by, topic, _limit(n))
         if topic is not None and not listing:
             raise CrawlrankError(f"the topic {topic!r} has no scores yet: run `crawlrank rank`")
@@ -92,12 +93,51 @@ class Database:
         with connect(self.path):  # closes last, and tidies up SQLite's side files
             return reports.user_query(self.path, query, parameters, _limit(n))
 
+    def related(
+        self,
+        relevant: Names = (),
+        irrelevant: Names = (),
+        *,
+        unmarked: float = 0.5,
+        sort: str = "lift",
+        n: int = 20,
+    ) -> Listing:
+        """PageRank that teleports with weight 1 to relevant pages and 0 to irrelevant ones.
+
+        `lift` is the score divided by plain PageRank.
+        """
+        from crawlrank.api.feedback import related
+
+        with self._ranked() as db:
+            return related(db, _listed(relevant), _listed(irrelevant), unmarked, sort, _limit(n))
+
+    def export(self, file: str | os.PathLike[str], *, table: str | None = None) -> int:
+        """Write the ranked pages, or a public table, in the format that the extension names."""
+        from crawlrank.storage.exports import export
+
+        with self._ranked(required=table is None) as db:
+            return export(db, Path(file), table)
+
+    def to_networkx(self) -> Any:
+        """The ranked graph as a DiGraph, with the scores as attributes of its nodes."""
+        from crawlrank.storage.exports import to_networkx
+
+        with self._ranked() as db:
+            return to_networkx(db)
+
     def topic_add(self, name: str, urls: Names = (), *, match: Names = ()) -> int:
         """Make a topic or add to it. Returns the number of pages matched. Then call `rank`."""
         from crawlrank.api.topics import add_topic
 
         with connect(self.path) as db, transaction(db):
             return add_topic(db, name, _listed(urls), _listed(match))
+
+    def topic_import(self, file: str | os.PathLike[str]) -> dict[str, int]:
+        """Add the topics of a `topic, url` table. Returns the number of pages for each."""
+        from crawlrank.api.topics import import_topics
+
+        with connect(self.path) as db, transaction(db):
+            return import_topics(db, Path(file))
 
     def topic_list(self, n: int = 0) -> Listing:
         with connect(self.path) as db, transaction(db, "DEFERRED"):
@@ -111,13 +151,20 @@ class Database:
         with connect(self.path) as db, transaction(db):
             topics.remove_topic(db, _required_topic(db, name))
 
+    @contextmanager
+    def _ranked(self, *, required: bool = True) -> Iterator[Connection]:
+        with connect(self.path) as db, transaction(db, "DEFERRED"):
+            if required:
+                _require_scores(db)
+            yield db
+
 
 def open(db: str | os.PathLike[str]) -> Database:
     """An existing crawlrank database."""
     return Database(db)
 
 
-def require_scores(db: Connection, pointer: str = "generation", job: str = "rank") -> None:
+def _require_scores(db: Connection, pointer: str = "generation", job: str = "rank") -> None:
     if not get_meta(db, pointer):
         raise CrawlrankError(f"there are no such scores yet: run `crawlrank {job}`")
 

@@ -1,6 +1,7 @@
 """The commands that only read."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -43,3 +44,28 @@ def duplicates(db: Path, n: int) -> Listing:
 def sql(db: Path, query: str, n: int) -> Listing:
     """Run a read-only query."""
     return crawlrank.open(db).sql(query, n=n)
+
+
+class _ListsFollowOptions(click.Command):
+    """Reads `--relevant A B` as `--relevant A --relevant B`, once DB has been given."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        expanded: list[str] = []
+        for word in args:
+            follows_value = expanded[-2:-1] in (["--relevant"], ["--irrelevant"])
+            if follows_value and not word.startswith("-") and not args[0].startswith("-"):
+                expanded.append(expanded[-2])
+            expanded.append(word)
+        return super().parse_args(ctx, expanded)
+
+
+@click.command(cls=_ListsFollowOptions)
+@options.database
+@click.option("--relevant", multiple=True, metavar="URL...", help="Teleport here with weight 1.")
+@click.option("--irrelevant", multiple=True, metavar="URL...", help="Never teleport here.")
+@click.option("--unmarked", default=0.5, metavar="W", show_default=True, help="The others' weight.")
+@click.option("--sort", type=click.Choice(["lift", "score"]), default="lift", show_default=True)
+@listing(default_rows=20)
+def related(db: Path, **feedback: Any) -> Listing:
+    """Pages like the relevant ones, by personalised PageRank."""
+    return crawlrank.open(db).related(**feedback)

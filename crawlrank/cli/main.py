@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from crawlrank.cli import jobs, listings, topics
+from crawlrank.cli import exchange, jobs, listings, topics
 from crawlrank.cli.display import say, show_messages
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import VERSION
@@ -23,7 +23,10 @@ from crawlrank.config.settings import VERSION
         listings.status,
         listings.duplicates,
         listings.sql,
+        listings.related,
         topics.topic,
+        exchange.import_,
+        exchange.export,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

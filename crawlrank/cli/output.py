@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from crawlrank.storage.cells import CONTROLS, printable, write_csv
+from crawlrank.storage.cells import escape_in_json, printable, write_csv
 from crawlrank.storage.reports import Listing, Row
 
 _FORMATS = {
@@ -56,8 +56,7 @@ def _write(rows: Listing, form: str) -> None:
 
 def _as_json(row: Row) -> str:
     finite = {key: None if value in (math.inf, -math.inf) else value for key, value in row.items()}
-    text = json.dumps(finite, ensure_ascii=False, default=bytes.hex)
-    return CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return escape_in_json(json.dumps(finite, ensure_ascii=False, default=bytes.hex))
 
 
 def _write_table(rows: Listing) -> None:

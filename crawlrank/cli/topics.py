@@ -24,7 +24,16 @@ def topic() -> None:
 def add(db: Path, name: str, url: tuple[str, ...], match: tuple[str, ...]) -> None:
     """Make a topic, or add to one."""
     pages = crawlrank.open(db).topic_add(name, url, match=match)
-    say(f"matched {pages:,} pages; `crawlrank rank` computes the topic's scores")
+    say(f"matched {pages:,} pages; now run `crawlrank rank`")
+
+
+@topic.command("import")
+@options.database
+@click.argument("file", type=options.FILE)
+def import_(db: Path, file: Path) -> None:
+    """Add the topics of a table with the columns topic and url."""
+    pages = crawlrank.open(db).topic_import(file)
+    say(f"read {len(pages):,} topics of {sum(pages.values()):,} pages; now run `crawlrank rank`")
 
 
 @topic.command("list")

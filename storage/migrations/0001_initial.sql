@@ -57,7 +57,8 @@ INSERT INTO states VALUES
     (17, 'skipped', 'has a tracking, session or dropped parameter'),
     (20, 'skipped', 'disallowed by robots.txt'),
     (21, 'skipped', 'private address (see --allow-private)'),
-    (22, 'skipped', 'beyond --max-pages-per-host');
+    (22, 'skipped', 'beyond --max-pages-per-host'),
+    (23, 'skipped', 'not in the imported archive');
 
 CREATE TABLE sitemaps (
     url TEXT PRIMARY KEY,

@@ -1,0 +1,111 @@
+"""Importing WARC files, through the same extraction as a crawl."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from warcio import ArchiveIterator
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.statusandheaders import StatusAndHeadersParserException
+
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.extraction import Extractor, Response, read_headers
+from crawlrank.crawler.messages import Trouble, Visit
+from crawlrank.crawler.rows import content_row, fetch_row
+from crawlrank.crawler.urls import origin_of, parameter_filter, try_resolve
+from crawlrank.storage.batch import Batch
+from crawlrank.storage.codes import State
+from crawlrank.storage.database import Connection
+from crawlrank.storage.delimited import open_binary
+from crawlrank.storage.imports import Nodes, fetch_time
+
+_BATCH_BYTES = 8_000_000
+
+
+def import_archives(
+    db: Connection, nodes: Nodes, paths: Sequence[Path], settings: Settings
+) -> Counter[str]:
+    """Two passes: the first finds the latest capture of each URL, and the second reads those."""
+    clean = parameter_filter(settings.drop_param, settings.keep_param)
+    counts: Counter[str] = Counter()
+    captures = 0
+    latest: dict[str, tuple[str, int]] = {}
+    for number, record in enumerate(_records(paths)):
+        counts["records read"] += 1
+        if url := _page_url(record):
+            captures += 1
+            date = (record.rec_headers["WARC-Date"] or "").partition(".")[0].rstrip("Z") + "Z"
+            latest[clean(url)] = max(latest.get(clean(url), ("", 0)), (date, number))
+        else:
+            counts["dropped as not page responses"] += 1
+    wanted = {n: (url, date) for url, (date, n) in latest.items() if date >= fetch_time(db, url)}
+    counts["older captures merged"] = captures - len(wanted)
+    counts["pages"] = len(wanted)
+
+    def page_of(url: str | None) -> int | None:
+        return int(nodes.add([clean(url)], State.UNSEEN)[0]) if url else None
+
+    extractor, batch = Extractor(settings), Batch()
+    for number, record in enumerate(_records(paths)):
+        if number not in wanted:
+            continue
+        url, date = wanted[number]
+        visit = _read(record, url, extractor, settings.max_bytes)
+        page = int(nodes.add([url], State.FAILED if visit.trouble else State.FETCHED)[0])
+        batch.outdated.add(page)
+        batch.fetches[page] = fetch_row(page, visit)._replace(
+            fetched_at=date,
+            redirect_to=page_of(visit.redirect_to),
+            canonical=page_of(visit.canonical),
+        )
+        if read := visit.page:
+            targets = nodes.add(read.targets.decode().splitlines(), State.UNSEEN)
+            hreflangs = [(lang, page_of(other) or 0) for lang, other in read.hreflangs]
+            batch.add_content(page, content_row(read, targets, hreflangs))
+        if batch.size > _BATCH_BYTES:
+            batch.write(db)
+            batch = Batch()
+    batch.write(db)
+    return counts
+
+
+def _records(paths: Sequence[Path]) -> Iterator[Any]:
+    for path in paths:
+        if path.exists() and not path.is_file():
+            raise CrawlrankError(f"{path} is not a regular file, and a WARC file is read twice")
+        number = 1
+        with open_binary(path) as file:
+            try:
+                for record in ArchiveIterator(file, arc2warc=True):
+                    yield record
+                    while record.raw_stream.read(1 << 20):
+                        pass
+                    if getattr(record.raw_stream, "limit", 0):
+                        raise CrawlrankError(f"{path}, record {number}: the file ends inside it")
+                    number += 1
+            except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError):
+                raise CrawlrankError(f"{path}, record {number}: not a WARC record") from None
+
+
+def _page_url(record: Any) -> str | None:
+    if record.rec_type != "response" or not record.http_headers:
+        return None
+    url = try_resolve("about:blank", record.rec_headers["WARC-Target-URI"] or "")
+    status = record.http_headers.get_statuscode()
+    says_something = status.isdecimal() and status != "304"
+    return url if url and says_something and url != f"{origin_of(url)}/robots.txt" else None
+
+
+def _read(record: Any, url: str, extractor: Extractor, max_bytes: int) -> Visit:
+    headers = read_headers([(k.encode(), v.encode()) for k, v in record.http_headers.headers])
+    response = Response(url, int(record.http_headers.get_statuscode()), headers)
+    if not 200 <= response.status < 300 or not response.is_html():
+        return extractor.read(response, None)
+    body = record.content_stream().read(max_bytes + 1)
+    if not response.is_html(body):
+        return extractor.read(response, None)
+    if len(body) > max_bytes or record.rec_headers["WARC-Truncated"]:
+        return Visit(trouble=Trouble.UNUSABLE, reason="the capture is cut off or too large")
+    return extractor.read(response, body)

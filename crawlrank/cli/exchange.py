@@ -1,0 +1,37 @@
+"""The commands that bring other tools' data in and out."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import crawlrank
+from crawlrank.cli import options
+from crawlrank.cli.display import say
+
+
+@click.command("import")
+@options.database
+@click.option("--links", type=options.FILE, metavar="FILE", help="An edge list.")
+@click.option("--undirected", is_flag=True, help="Each row of the edge list links both ways.")
+@click.option("--columns", metavar="SOURCE,TARGET[,WEIGHT]", help="Its columns: names or numbers.")
+@click.option("--pages", type=options.FILE, metavar="FILE", help="JSON Lines: url, title, text.")
+@click.option("--warc", type=options.FILE, metavar="FILE", multiple=True, help="A web archive.")
+@click.option("--content-selector", metavar="CSS", help="Where an archived page's content is.")
+def import_(db: Path, content_selector: str | None, **inputs: Any) -> None:
+    """Import an edge list, pages or web archives into DB."""
+    settings = options.given({"content_selector": content_selector})
+    crawlrank.load(db, **inputs, **settings)
+    say("now run `crawlrank rank`")
+
+
+@click.command()
+@options.database
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--table", metavar="NAME", help="Write this public table instead of the ranked pages."
+)
+def export(db: Path, file: Path, table: str | None) -> None:
+    """Write FILE: .graphml, .gexf, .csv, .tsv, .parquet, or .jsonl for a corpus."""
+    rows = crawlrank.open(db).export(file, table=table)
+    say(f"wrote {rows:,} {'rows' if table else 'pages'} to {file}")
