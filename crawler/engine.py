@@ -120,7 +120,8 @@ class Engine:
         if (is_large or now - self._committed > _COMMIT_SECONDS) and not crawl.store.is_writing():
             self._committed = now
             loop = asyncio.get_running_loop()
-            crawl.commit().add_done_callback(lambda _: self._notify_from_thread(loop))
+            writing = crawl.commit(may_journal=True)
+            writing.add_done_callback(lambda _: self._notify_from_thread(loop))
         if now - self._reported > _TICK:
             self._reported = now
             self._pool.kill_hung_workers(now)

@@ -12,16 +12,19 @@ from crawlrank.analysis.graph import Floats, Ints
 from crawlrank.crawler import queues
 from crawlrank.crawler.visited import VisitedSet
 from crawlrank.storage import resume
-from crawlrank.storage.batch import FRONTIER_COLUMNS, Batch
+from crawlrank.storage.batch import Batch
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.codes import Flag, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.frontier import BALANCE, FrontierChanges, read_frontier
 
 TOTAL_CASH = 1 << 60
 LINKS_PERCENT = 85
 FOLLOWED = bytes([LinkFlag.FOLLOWED])
 
 _FIRST = 4.0 * TOTAL_CASH  # a priority that no cash reaches
+_JOURNAL_FROM, _JOURNAL_UP_TO = 12_000, 300_000  # rows in which only the cash has changed
+_JOURNAL_ENTRIES = 30
 
 
 class Frontier:
@@ -30,6 +33,7 @@ class Frontier:
         self.visits = 0
         self.queued = 0
         self._order = order
+        self._journal_entries = 0
         self._history = 0  # of all pages
         self._visited = VisitedSet()
         self._roots = np.zeros(64, np.int32)
@@ -42,17 +46,26 @@ class Frontier:
         for urls in resume.read_urls(db):
             self._visited.add(urls)
         self._make_room()
-        resume.read_frontier(db, self.rows)
+        self._dirty[read_frontier(db, self.rows)] = queues.JOURNALLED
         self.virtual_cash = get_meta(db, "opic_virtual_cash", TOTAL_CASH)
         self.visits = get_meta(db, "opic_visits", 0)
         self._history = int(self.rows["history"].sum(dtype=np.float64))
 
-    def save(self, batch: Batch) -> None:
+    def save(self, batch: Batch, *, may_journal: bool) -> None:
         """Put all that changed since the last call into the batch."""
         pages = np.flatnonzero(self.rows["dirty"])
-        changed = self._rows[pages]
-        self._dirty[pages] = False
-        batch.frontier = [pages, *(changed[column] for column in FRONTIER_COLUMNS)]
+        dirt, balances = self._dirty[pages], None
+        self._dirty[pages] = 0
+        only_paid = np.count_nonzero(dirt & queues.CHANGED == 0)
+        has_room = only_paid < _JOURNAL_UP_TO and self._journal_entries < _JOURNAL_ENTRIES
+        if may_journal and has_room and only_paid > _JOURNAL_FROM:
+            fresh = pages[dirt != queues.JOURNALLED]
+            balances = np.empty(len(fresh), BALANCE)
+            balances["page"], balances["cash"] = fresh, self._cash[fresh]
+            self._dirty[pages[dirt & queues.CHANGED == 0]] = queues.JOURNALLED
+            pages = pages[dirt & queues.CHANGED != 0]
+        self._journal_entries = 0 if balances is None else self._journal_entries + 1
+        batch.frontier = FrontierChanges(pages, self._rows[pages], balances)
         total = float(self._history + TOTAL_CASH - self.virtual_cash)
         batch.meta |= {
             "opic_visits": self.visits,
@@ -83,17 +96,17 @@ class Frontier:
 
     def set_state(self, pages: int | Ints, state: State) -> None:
         self.state[pages] = state
-        self._dirty[pages] = True
+        self._dirty[pages] = queues.CHANGED
         if state > State.IMPORTED:  # cash would lie idle there
             self.virtual_cash += int(self._cash[pages].sum())
             self._cash[pages] = 0
 
     def change_flags(self, pages: int | Ints, *, add: int = 0, remove: int = 0) -> None:
         self.flags[pages] = self.flags[pages] & (0xFF ^ remove) | add
-        self._dirty[pages] = True
+        self._dirty[pages] = queues.CHANGED
 
     def set_depths(self, depths: Ints) -> None:
-        self.rows["dirty"] |= self.rows["depth"] != depths
+        self.rows["dirty"][1:][self.rows["depth"][1:] != depths[1:]] = queues.CHANGED
         self.rows["depth"] = depths
 
     def push(self, pages: Ints) -> list[int]:
@@ -152,7 +165,7 @@ class Frontier:
         drawn = self.virtual_cash // (self.visits + 1)
         held = self._cash.item(page) + drawn
         self._cash[page] = 0
-        self._dirty[page] = True
+        self._dirty[page] = queues.CHANGED
         banked = min(held, 4 * TOTAL_CASH - self._histories.item(page))  # stays within 64 bits
         self._histories[page] += banked
         self._history += banked
@@ -162,7 +175,7 @@ class Frontier:
     def begin_round(self) -> None:
         """Before a refresh. Halving the history bounds it, and lets recent visits weigh most."""
         self.rows["history"] //= 2
-        self.rows["dirty"][1:] = True
+        self.rows["dirty"][1:] = queues.CHANGED
         self._history //= 2
         self.visits = 0
 

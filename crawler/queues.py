@@ -26,10 +26,13 @@ ROW = np.dtype(
         ("state", np.uint8),
         ("flags", np.uint8),
         ("hops", np.uint8),  # redirects in a row that led here
-        ("dirty", np.bool_),
+        ("dirty", np.uint8),
     ]
 )
 Rows = NDArray[Any]
+
+# Why a row is dirty: anything changed, only its cash did, or its cash is only in the journal.
+CHANGED, PAID, JOURNALLED = 1, 2, 4
 
 _NEW, _SKIPPED = int(State.NEW), int(State.OUT_OF_SCOPE)
 _QUEUED, _IMPORTED = int(State.QUEUED), int(State.IMPORTED)
@@ -115,7 +118,7 @@ def reach(
             row["flags"] |= gained
             row["depth"] = depth if is_new else min(depth, row["depth"])
             row["hops"] = hops if is_new else min(hops, row["hops"])
-            row["dirty"] = True
+            row["dirty"] |= CHANGED
             if row["before"]:
                 _promote(rows, roots, wide(pages[index]))
             if is_new or row["state"] >= _SKIPPED:
@@ -150,7 +153,7 @@ def pay(
     for index in range(count):
         row = rows[paid[index]]
         row["cash"] += share
-        row["dirty"] = True
+        row["dirty"] |= PAID
         if not row["flags"] & _DUE:
             row["priority"] = max(row["priority"] + interest * share, floor)
             if row["before"]:

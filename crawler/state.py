@@ -114,9 +114,9 @@ class CrawlState:
         db, limit = self.store.db, self.frontier.limit
         return read_links(db, limit), read_redirects(db, limit)
 
-    def commit(self) -> Future[None]:
+    def commit(self, *, may_journal: bool = False) -> Future[None]:
         batch = self.store.batch
-        self.frontier.save(batch)
+        self.frontier.save(batch, may_journal=may_journal)
         self.hosts.save(batch)
         batch.meta |= {"fetch_order": self._fetch_order, "refreshing": int(self.is_refresh)}
         return self.store.start_commit()

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import insert_columns, insert_rows
 from crawlrank.storage.database import Connection, set_meta, touch_graph
-
-FRONTIER_COLUMNS = ("state", "flags", "hops", "depth", "cash", "history")
+from crawlrank.storage.frontier import FrontierChanges
+from crawlrank.storage.links import pack_links
 
 
 class Fetch(NamedTuple):
@@ -68,7 +68,7 @@ class Batch:
     changes: list[tuple[int, int, str, int | None, int | None]] = field(default_factory=list)
     sitemaps: dict[str, tuple[int, int | None, str | None]] = field(default_factory=dict)
     traps: dict[str, tuple[int, str] | None] = field(default_factory=dict)
-    frontier: list[NDArray[Any]] = field(default_factory=list)  # ids, then FRONTIER_COLUMNS
+    frontier: FrontierChanges | None = None
     meta: dict[str, Any] = field(default_factory=dict)
     graph_changed: bool = False
     size: int = 0  # roughly, in bytes
@@ -96,7 +96,7 @@ class Batch:
         bands = ((key, page) for key, pages in self.bands.items() for page in pages)
         insert_rows(db, "INSERT OR IGNORE INTO bands", sorted(bands))
         if self.frontier:
-            insert_columns(db, "REPLACE INTO frontier", *self.frontier)
+            self.frontier.write(db)
         if self.contents:
             self._write_contents(db)
         set_meta(db, **self.meta)
@@ -112,6 +112,7 @@ class Batch:
         pages = (json.dumps(list(self.outdated)),)
         for table, column in (
             ("edges", "source"),
+            ("outlinks", "id"),
             ("bad_hrefs", "source"),
             ("hreflangs", "source"),
             ("texts", "id"),
@@ -131,14 +132,15 @@ class Batch:
         signatures = ((page, content.signature) for page, content in items if content.signature)
         insert_rows(db, "REPLACE INTO signatures", signatures)
         linking = [content for content in contents if len(content.targets)]
-        insert_columns(
-            db,
-            "INSERT OR IGNORE INTO edges (source, target, flags, anchor)",
+        links = (
             np.repeat(pages, [len(content.targets) for content in contents]),
             np.concatenate([content.targets for content in contents]),
-            b"".join(content.link_flags for content in linking),
-            list(chain.from_iterable(content.anchors.split("\n") for content in linking)),
+            np.frombuffer(b"".join(content.link_flags for content in linking), np.uint8),
         )
+        anchors = list(chain.from_iterable(content.anchors.split("\n") for content in linking))
+        into = "INSERT OR IGNORE INTO edges (source, target, flags, anchor)"
+        insert_columns(db, into, *links, anchors)
+        pack_links(db, *links)
         bad_hrefs = ((page, *row) for page, content in items for row in content.bad_hrefs)
         insert_rows(db, "INSERT OR IGNORE INTO bad_hrefs", bad_hrefs)
         hreflangs = ((page, *row) for page, content in items for row in content.hreflangs)

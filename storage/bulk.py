@@ -12,7 +12,7 @@ from crawlrank.storage.database import Connection
 
 Column = Sequence[Any] | NDArray[Any]
 
-_ROWS_PER_STATEMENT = 256
+_VALUES_PER_STATEMENT = 8192
 _IDS_PER_READ = 50_000
 
 
@@ -37,7 +37,7 @@ def _insert_cells(
     # Many rows a statement: twice as fast as executemany, and the GIL changes hands less often.
     row = row or f"({','.join('?' * width)})"
     done = 0
-    for rows in (_ROWS_PER_STATEMENT, 16, 1):
+    for rows in (_VALUES_PER_STATEMENT // width, 128, 8, 1):
         step = rows * width
         end = len(cells) - (len(cells) - done) % step
         if end > done:

@@ -1,8 +1,9 @@
 """A crawl's view of its file: batched writes behind it, and reads that see those writes."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,18 +24,22 @@ _CACHED_URLS, _CACHED_KEYS = 30_000, 300_000
 class Checkpoint:
     """Commits run on a thread of their own, so that fetching goes on meanwhile."""
 
-    def __init__(self, reader: Connection, writer: Connection, thread: ThreadPoolExecutor) -> None:
+    def __init__(
+        self, path: Path, reader: Connection, writer: Connection, thread: ThreadPoolExecutor
+    ) -> None:
         self.db = reader
         self.batch = Batch()
         self._writer = writer
         self._thread = thread
+        self._log = Path(f"{path.resolve()}-wal")
+        self._syncing: Future[None] | None = None
         self._writing = Batch()
         self._commit: Future[None] | None = None
         # Two bounded shortcuts that spare a small crawl nearly all its reads.
         self._recent_urls: dict[int, tuple[str, int]] = {}
         has_bands = reader.execute("SELECT 1 FROM bands").fetchone()
         self._band_keys: set[int] | None = None if has_bands else set()  # all stored ones
-        writer.execute("PRAGMA cache_size = -24000")
+        writer.execute("PRAGMA cache_size = -40000")
 
     def is_writing(self) -> bool:
         if self._commit and self._commit.done():
@@ -64,6 +69,13 @@ class Checkpoint:
         self._writer.execute(f"PRAGMA wal_autocheckpoint = {min(max(pages, 8000), 250_000)}")
         with transaction(self._writer):
             batch.write(self._writer)
+        # Otherwise SQLite syncs the whole log at once, and holds up the crawl for seconds.
+        if not self._syncing or self._syncing.done():
+            self._syncing = self._thread.submit(self._sync_log)
+
+    def _sync_log(self) -> None:
+        with suppress(OSError), self._log.open("rb") as file:  # SQLite holds no lock on this file
+            os.fsync(file)
 
     def url(self, page: int) -> str:
         if row := self._recent_urls.pop(page, None):
@@ -135,6 +147,6 @@ def open_checkpoint(path: Path) -> Iterator[Checkpoint]:
     with (
         connect(path, create=True) as writer,
         connect(path) as reader,
-        ThreadPoolExecutor(1) as thread,
+        ThreadPoolExecutor(2) as thread,
     ):
-        yield Checkpoint(reader, writer, thread)
+        yield Checkpoint(path, reader, writer, thread)

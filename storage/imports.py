@@ -10,8 +10,10 @@ from crawlrank.storage.bulk import id_limit, insert_columns, insert_rows
 from crawlrank.storage.codes import NO_DEPTH, Flag, State
 from crawlrank.storage.database import Connection, set_meta, touch_graph
 from crawlrank.storage.edge_lists import EdgeList
+from crawlrank.storage.links import pack_links
 
 _ROWS_PER_WRITE = 200_000
+_PAGES_PER_READ = 10_000
 
 
 class Nodes:
@@ -94,7 +96,22 @@ def write_edges(db: Connection, nodes: Nodes, edges: EdgeList) -> int:
         )
     if is_first:
         db.execute("CREATE INDEX inlinks ON edges (target)")
+        pack_links(
+            db, columns["source"], columns["target"], columns["flags"], columns.get("weight")
+        )
+    else:
+        _pack_again(db)
     return len(pairs)
+
+
+def _pack_again(db: Connection) -> None:
+    query = (
+        "SELECT source, target, flags, ifnull(weight, 0) FROM edges WHERE source BETWEEN ? AND ?"
+    )
+    for first in range(0, id_limit(db), _PAGES_PER_READ):
+        if rows := db.execute(query, (first, first + _PAGES_PER_READ - 1)).fetchall():
+            sources, targets, flags, weights = map(np.array, zip(*rows, strict=True))
+            pack_links(db, sources, targets, flags, weights if weights.any() else None)
 
 
 def write_page(db: Connection, page: int, fields: dict[str, str], signature: bytes | None) -> None:

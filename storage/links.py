@@ -1,14 +1,20 @@
-"""The stored link graph as arrays, indexed by page id."""
+"""The link graph as arrays, indexed by page id.
+
+Each page's links are stored a second time, packed into one row of `outlinks`, because reading
+`edges` row by row takes longer than all the rest of ranking.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import parse_integers, read_integers
+from crawlrank.storage.bulk import insert_columns, read_integers
 from crawlrank.storage.database import Connection, get_meta
 
-_LINKS_PER_READ = 500_000
+_LINK = np.dtype([("target", "<i4"), ("flags", "u1")])
+_WEIGHT = np.dtype("<f8")
+_PAGES_PER_STEP = 20_000
 
 
 @dataclass(frozen=True)
@@ -21,29 +27,48 @@ class Links:
     weights: NDArray[np.float64] | None  # 0 for a link without one; None when no link has one
 
 
+def pack_links(
+    db: Connection,
+    sources: NDArray[np.integer],
+    targets: NDArray[np.integer],
+    flags: NDArray[np.integer],
+    weights: NDArray[np.float64] | None = None,
+) -> None:
+    """Store all the links of some pages, sorted by source, beside their rows in `edges`."""
+    links = np.empty(len(targets), _LINK)
+    links["target"], links["flags"] = targets, flags
+    starts = np.flatnonzero(np.diff(sources, prepend=0))
+    ends = np.append(starts[1:], len(links))
+    for first in range(0, len(starts), _PAGES_PER_STEP):
+        step = slice(first, first + _PAGES_PER_STEP)
+        spans = list(map(slice, starts[step].tolist(), ends[step].tolist()))
+        insert_columns(
+            db,
+            "REPLACE INTO outlinks",
+            sources[starts[step]],
+            [links[span].tobytes() for span in spans],
+            [None if weights is None else weights[s].astype(_WEIGHT).tobytes() for s in spans],
+        )
+
+
 def read_links(db: Connection, size: int) -> Links:
     """Call this inside a transaction, or while no crawl writes."""
-    (count,) = db.execute("SELECT count(*) FROM edges").fetchone()
+    (stored,) = db.execute("SELECT total(length(links)) FROM outlinks").fetchone()
+    count = int(stored) // _LINK.itemsize
     offsets = np.zeros(size + 1, np.int64)
     targets, flags = np.empty(count, np.int32), np.empty(count, np.uint8)
     weights = np.empty(count) if get_meta(db, "weighted") else None
-    step = max(1, size * _LINKS_PER_READ // max(count, 1))
-    done = 0
-    for first in range(0, size, step):
-        rows, bounds = "FROM edges WHERE source >= ?1 AND source < ?2", (first, first + step)
-        # One string a chunk is several times as fast as a tuple a row.
-        joined = db.execute(
-            "SELECT group_concat(source - ?1), group_concat(target << 3 | flags) " + rows,
-            bounds,
-        )
-        sources, packed = map(parse_integers, joined.fetchone())
-        degrees = np.bincount(sources)
-        offsets[first + 1 : first + 1 + len(degrees)] = degrees
-        chunk = slice(done, done + len(packed))
-        targets[chunk], flags[chunk] = packed >> 3, packed & 7
+    no_weights = f"zeroblob(length(links) / {_LINK.itemsize} * {_WEIGHT.itemsize})"
+    third = "" if weights is None else f", ifnull(weights, {no_weights})"
+    cursor, done = db.execute(f"SELECT id + 1, links{third} FROM outlinks ORDER BY id"), 0
+    while rows := cursor.fetchmany(_PAGES_PER_STEP):
+        after, packed, *packed_weights = zip(*rows, strict=True)
+        offsets[list(after)] = np.fromiter(map(len, packed), np.int64) // _LINK.itemsize
+        links = np.frombuffer(b"".join(packed), _LINK)
+        span = slice(done, done + len(links))
+        targets[span], flags[span], done = links["target"], links["flags"], span.stop
         if weights is not None:
-            weights[chunk] = [w for (w,) in db.execute(f"SELECT ifnull(weight, 0) {rows}", bounds)]
-        done = chunk.stop
+            weights[span] = np.frombuffer(b"".join(packed_weights[0]), _WEIGHT)
     return Links(np.cumsum(offsets, out=offsets), targets, flags, weights)
 
 

@@ -14,11 +14,15 @@ class Busy(CrawlrankError):
     """Another process is doing the same job on the same file."""
 
 
+def lock_file(path: Path, job: str) -> Path:
+    return Path(f"{path.resolve()}-{job}.lock")
+
+
 @contextmanager
 def exclusive(path: Path, job: str, *, wait: bool = False) -> Iterator[None]:
     require_writable(path)
     # A file of its own: closing a handle on the database would drop SQLite's locks.
-    lock = Path(f"{path.resolve()}-{job}.lock")
+    lock = lock_file(path, job)
     while True:
         try:
             handle = lock.open("a")

@@ -1,7 +1,6 @@
 """What a run reads, or resets, when it takes up a stored crawl."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +9,6 @@ from crawlrank.storage.bulk import id_limit, read_integers
 from crawlrank.storage.database import Connection
 
 _URLS_PER_READ = 50_000
-
-
-def read_frontier(db: Connection, rows: NDArray[Any]) -> None:
-    small = np.zeros(
-        len(rows), np.int64
-    )  # four columns in one, since each costs a third of a second
-    packed = "state | (flags << 8) | (hops << 16) | (depth << 24)"
-    read_integers(db, "frontier", {packed: small, "cash": rows["cash"], "history": rows["history"]})
-    for shift, column in enumerate(("state", "flags", "hops", "depth")):
-        rows[column] = small >> 8 * shift  # cut to the column's width
-    read_integers(db, "urls", {"host": rows["host"]})
 
 
 def read_urls(db: Connection) -> Iterator[list[bytes]]:

@@ -7,12 +7,14 @@ Rows are written in short transactions under a new generation number. One last t
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import insert_columns, insert_rows
 from crawlrank.storage.database import Connection, get_meta, set_meta, transaction
+from crawlrank.storage.locks import lock_file
 
 _ROWS_PER_TRANSACTION = 100_000
 _SECONDS_BETWEEN_PAUSES, _PAUSE = 0.8, 0.11  # a waiting writer tries the lock every 0.1 s
@@ -30,6 +32,9 @@ class Generation:
         self._db, self._pointer = db, pointer
         self._number = get_meta(db, pointer, 0) + 1
         self._paused = time.monotonic()
+        self._crawl_lock = lock_file(
+            Path(db.execute("PRAGMA database_list").fetchone()[2]), "crawl"
+        )
         self._delete_all_but(self._number - 1)  # what a killed job left
 
     def write(self, table: str, *columns: NDArray[np.generic] | int | None) -> None:
@@ -67,7 +72,7 @@ class Generation:
     def _turn(self) -> Iterator[None]:
         with transaction(self._db):
             yield
-        if time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES:
+        if time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES and self._crawl_lock.exists():
             time.sleep(_PAUSE)
             self._paused = time.monotonic()
 

@@ -38,6 +38,8 @@ CREATE TABLE frontier (
     history INTEGER NOT NULL
 );
 
+CREATE TABLE cash_journal (id INTEGER PRIMARY KEY, balances BLOB NOT NULL);
+
 CREATE TABLE states (code INTEGER PRIMARY KEY, state TEXT NOT NULL, reason TEXT);
 INSERT INTO states VALUES
     (1, 'queued', NULL),
@@ -102,6 +104,9 @@ CREATE TABLE edges (
     PRIMARY KEY (source, target)
 ) WITHOUT ROWID;
 CREATE INDEX inlinks ON edges (target);
+
+-- The same links, packed for ranking.
+CREATE TABLE outlinks (id INTEGER PRIMARY KEY, links BLOB NOT NULL, weights BLOB);
 
 CREATE TABLE bad_hrefs (
     source INTEGER NOT NULL,

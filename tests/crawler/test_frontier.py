@@ -1,13 +1,16 @@
 import random
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from crawlrank.crawler.frontier import FOLLOWED, TOTAL_CASH, Frontier
 from crawlrank.crawler.visited import VisitedSet
+from crawlrank.storage.batch import Batch
 from crawlrank.storage.codes import Flag, State
+from crawlrank.storage.database import connect
 from tests.servers import page, random_site, redirect
 
 
@@ -123,3 +126,26 @@ def test_pagerank_order_gathers_more_than_breadth_first(serve, crawl):
         for order in ("bfs", "pagerank")
     }
     assert gathered["pagerank"] > gathered["bfs"]
+
+
+def test_cash_survives_in_the_journal(monkeypatch):
+    monkeypatch.setattr("crawlrank.crawler.frontier._JOURNAL_FROM", 0)
+    monkeypatch.setattr("crawlrank.crawler.frontier._JOURNAL_ENTRIES", 3)
+    chance, frontier, batch = random.Random(0), Frontier("opic"), Batch()
+    pages = frontier.identify(b"%d" % number for number in range(50))
+    batch.urls = {number + 1: (str(number), 0) for number in range(50)}
+    frontier.set_state(pages, State.QUEUED)
+    entries = set()
+    with connect(Path("site.db"), create=True) as db:
+        for round_ in range(60):
+            frontier.visit(
+                chance.choice(pages), pages[chance.sample(range(50), 5)], FOLLOWED * 5, 85
+            )
+            frontier.save(batch, may_journal=True)
+            batch.write(db)
+            batch, resumed = Batch(), Frontier("opic")
+            resumed.load(db)
+            assert resumed.rows["cash"].tolist() == frontier.rows["cash"].tolist()
+            entries.add(db.execute("SELECT count(*) FROM cash_journal").fetchone()[0])
+            frontier = frontier if round_ % 7 else resumed
+    assert {0, 1, 3} <= entries
