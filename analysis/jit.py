@@ -66,7 +66,9 @@ class _Notice(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if not self.given and compilation.data["dispatcher"].__module__.startswith("crawlrank"):
             self.given = True
-            logging.getLogger(__name__).info("compiling for this machine; later runs skip this")
+            is_kept = isinstance(compilation.data["dispatcher"]._cache, _QuickCache)
+            hint = "later runs skip this" if is_kept else "set NUMBA_CACHE_DIR to keep the result"
+            logging.getLogger(__name__).info("compiling for this machine; " + hint)
 
     def on_end(self, compilation: Any) -> None:
         pass

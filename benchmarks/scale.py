@@ -31,5 +31,5 @@ def main():
         run(2000)
         run(_TIMED_PAGES)  # from 100,000 to 300,000 known URLs
         run(50_000, interval=1)
-        run(_TIMED_PAGES)
+        run(3 * _TIMED_PAGES)  # long enough to include folding the log back into the file
         run(_TIMED_PAGES, interval=0.5)

@@ -58,7 +58,8 @@ def as_flags(settings: Mapping[str, Any]) -> str:
     words: list[str] = []
     for name, value in settings.items():
         for item in value if isinstance(value, tuple) else (value,):
-            words += [flag(name)] if item is True else [flag(name), str(item)]
+            switched = [flag(name if item else f"no_{name}")]
+            words += switched if isinstance(item, bool) else [flag(name), str(item)]
     return shlex.join(words)
 
 

@@ -30,7 +30,8 @@ class Dispatcher:
         notify: Callable[[], None],
     ) -> None:
         self.in_flight: dict[int, Job] = {}
-        self.pages_under_way = 0  # in flight, or to be tried again
+        self.pages_under_way = 0  # in flight; only these hold a place in the budget
+        self.pages_waiting = 0  # those, and the ones to be tried again
         self.retries: list[tuple[float, int, Job]] = []
         self.resolver = Resolver(crawl.settings, crawl.hosts, self._resolved)
         self._crawl, self._recorder, self._headers, self._notify = crawl, recorder, headers, notify
@@ -39,13 +40,14 @@ class Dispatcher:
         for origin in dict.fromkeys(map(origin_of, crawl.seeds.values())):
             self.resolver.start(self._hosts.at(origin), is_seed=True)
 
-    def take_turn(self, host: Host, now: float, *, new_pages: bool) -> Request | None:
+    def take_turn(self, host: Host, now: float) -> Request | None:
         """Use a host's turn. Not every turn ends in a request."""
-        job = self._next_job(host, now, new_pages)
+        job = self._next_job(host, now)
         if job is None:
             return None
         ticket = next(self._tickets)
         self.in_flight[ticket] = job
+        self.pages_under_way += job.purpose <= Purpose.SEED
         job.asked_at, job.awaits_sending = now, host.pace.interval > 0
         self._hosts.started(host, now, awaits_sending=job.awaits_sending)
         headers = self._headers.get(host.origin, {}) | refresh.validators(job.previous)
@@ -72,6 +74,7 @@ class Dispatcher:
     def on_visit(self, visit: Visit, now: float) -> None:
         self.on_sent(Sent(visit.ticket, now))  # in case it never went out
         job = self.in_flight.pop(visit.ticket)
+        self.pages_under_way -= job.purpose <= Purpose.SEED
         if visit.cookies:
             self._crawl.cookies.store(job.url, visit.cookies)
         if visit.trouble is Trouble.KILLED_WORKER and job.page:
@@ -89,16 +92,16 @@ class Dispatcher:
                 self._park(job.owner, job.owner.parked)
         elif job.purpose is Purpose.SITEMAP:
             self._crawl.sitemaps.receive(job, visit)
-        elif self._insists_on_parameter(job, visit):
+        elif self._is_sent_back(job, visit):
             heapq.heappush(self.retries, (now, visit.ticket, job))
         else:
-            self.pages_under_way -= job.purpose is not Purpose.STATUS
+            self.pages_waiting -= job.purpose is not Purpose.STATUS
             self._recorder.record(job, visit)
-            if verdict.is_outage and not (job.previous and job.previous.succeeded):
+            if verdict.ask_next_run and not (job.previous and job.previous.is_worth_keeping):
                 self._frontier.change_flags(job.page, add=Flag.DUE)
         self._hosts.finished(job.host)
 
-    def _next_job(self, host: Host, now: float, new_pages: bool) -> Job | None:
+    def _next_job(self, host: Host, now: float) -> Job | None:
         if host.address is None:
             self.resolver.start(host)
         elif self._hosts.wait_is_too_long(host):
@@ -108,7 +111,7 @@ class Dispatcher:
         elif host.urgent:
             return host.urgent.pop()
         elif self._crawl.robots.are_known(host, now):
-            has_pages = new_pages and self._frontier.best_priority(host.id) is not None
+            has_pages = self._frontier.best_priority(host.id) is not None
             # Sitemaps and retries take every other turn, so that neither side starves.
             host.job_went_last = bool(host.jobs) and not (host.job_went_last and has_pages)
             if host.job_went_last:
@@ -130,17 +133,25 @@ class Dispatcher:
         verdict = self._last_check(host, page, url, flags, is_check)
         if verdict is State.ALIAS:
             self._recorder.record_alias(page, self._crawl.clean(host, url))
+        elif verdict is State.ROBOTS and flags & Flag.DUE and not is_check:
+            job = self._job_for(host, page, url, flags)
+            self._recorder.record(
+                job, Visit(trouble=Trouble.UNUSABLE, reason="a ban in robots.txt")
+            )
         elif verdict is not State.QUEUED:
             self._skip(page, verdict)
         elif is_check:
             return Job(Purpose.STATUS, url, host, page)
         else:
-            previous = self._crawl.store.fetch(page) if flags & Flag.DUE else None
-            host.pace.pages += previous is None
-            self.pages_under_way += 1
-            purpose = Purpose.SEED if flags & Flag.SEED else Purpose.PAGE
-            return Job(purpose, url, host, page, previous)
+            job = self._job_for(host, page, url, flags)
+            host.pace.pages += job.previous is None
+            self.pages_waiting += 1
+            return job
         return None
+
+    def _job_for(self, host: Host, page: int, url: str, flags: int) -> Job:
+        previous = self._crawl.store.fetch(page) if flags & Flag.DUE else None
+        return Job(Purpose.SEED if flags & Flag.SEED else Purpose.PAGE, url, host, page, previous)
 
     def _last_check(self, host: Host, page: int, url: str, flags: int, is_check: bool) -> State:
         """What can only be told when a page's turn has come. QUEUED lets it go ahead."""
@@ -165,12 +176,13 @@ class Dispatcher:
         else:
             self._frontier.set_state(page, state)
 
-    def _insists_on_parameter(self, job: Job, visit: Visit) -> bool:
-        """Whether a page redirects to itself plus a parameter that we drop. Then we play along."""
+    def _is_sent_back(self, job: Job, visit: Visit) -> bool:
+        """Whether a page redirects to itself with a cookie, or with a parameter that we drop."""
         target = visit.redirect_to
-        if not target or target == job.url or job.hops >= 2 or job.purpose is Purpose.STATUS:
+        if not target or job.hops >= 2 or job.purpose is Purpose.STATUS:
             return False
-        if self._crawl.clean(job.host, target) != self._crawl.store.url(job.page):
+        is_itself = self._crawl.clean(job.host, target) == self._crawl.store.url(job.page)
+        if not is_itself or (target == job.url and not visit.cookies):
             return False
         job.url, job.hops = target, job.hops + 1
         return True
@@ -195,19 +207,20 @@ class Dispatcher:
         for job in host.urgent + host.jobs:
             self._abandon(job)
         host.urgent, host.jobs = [], []
-        if self._settings.check_external and not self._crawl.rules.scope.is_home(host.origin):
-            while self._frontier.best_priority(host.id) is not None:
-                page = self._frontier.pop(host.id)
-                self._abandon(Job(Purpose.STATUS, "", host, page))
+
+    def fail_unreachable_checks(self) -> None:
+        """For an off-site link, a dead host is the answer."""
+        for host in self._hosts.by_id.values() if self._settings.check_external else ():
+            is_dead = host.parked and not self._crawl.rules.scope.is_home(host.origin)
+            while is_dead and self._frontier.best_priority(host.id) is not None:
+                self._abandon(Job(Purpose.STATUS, "", host, self._frontier.pop(host.id)))
 
     def _abandon(self, job: Job) -> None:
         reason = job.host.parked or ""
         if job.owner:
             self._crawl.robots.fail(job, reason)
         elif job.purpose <= Purpose.SEED:
-            self.pages_under_way -= 1
-            if job.previous and job.previous.succeeded:
-                self._recorder.health.note(job, reason)
+            self.pages_waiting -= 1
         elif job.page and State.TO_CHECK <= self._frontier.state[job.page] <= State.CHECK_FAILED:
             self._recorder.record(job, Visit(trouble=Trouble.NO_CONNECTION, reason=reason))
 

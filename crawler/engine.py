@@ -64,7 +64,7 @@ class Engine:
 
     def progress(self) -> Progress:
         counts = self.recorder.counts
-        queued = self._crawl.frontier.queued + self._dispatcher.pages_under_way
+        queued = self._crawl.frontier.queued + self._dispatcher.pages_waiting
         seconds = time.monotonic() - self._started
         return Progress(counts["pages"], queued, counts["errors"], counts["duplicates"], seconds)
 
@@ -73,7 +73,7 @@ class Engine:
             return "interrupted"
         if time.monotonic() - self._started > (self._settings.max_time or np.inf):
             return "time budget"
-        if self.recorder.health.problem(at_end=False):
+        if self._crawl.is_refresh and self.recorder.obstacles.problem(at_end=False):
             return "blocked"
         if not self._wants_pages() and not self._dispatcher.pages_under_way:
             return "page budget"
@@ -84,17 +84,11 @@ class Engine:
         dispatcher.release_retries(now)
         if self._is_writer_behind(now):
             return
-        resting = []
         for _ in range(_TURNS_BETWEEN_READS):
-            if self._is_full() or not (host := hosts.check_out(now)):
+            if self._is_full() or not self._wants_pages() or not (host := hosts.check_out(now)):
                 break
-            if request := dispatcher.take_turn(host, now, new_pages=self._wants_pages()):
+            if request := dispatcher.take_turn(host, now):
                 self._pool.submit(request)
-            if request or self._wants_pages():
-                hosts.wake(host)
-            else:
-                resting.append(host)
-        for host in resting:
             hosts.wake(host)
 
     async def _receive(self) -> None:
@@ -132,6 +126,7 @@ class Engine:
 
     def _find_more(self) -> bool:
         """A wider scope or a shorter path may admit URLs that were skipped."""
+        self._dispatcher.fail_unreachable_checks()
         return self._wants_pages() and (self._crawl.apply_rules() or self._crawl.settle_depths())
 
     def _time_to_spare(self) -> float:

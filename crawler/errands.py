@@ -2,13 +2,16 @@
 
 from collections import Counter
 
+import numpy as np
+
+from crawlrank.analysis.graph import Ints
 from crawlrank.config import limits
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.discovery import Discovery
 from crawlrank.crawler.hosts import Host, Hosts
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.retries import cause_of
+from crawlrank.crawler.retries import cause_of, may_pass
 from crawlrank.crawler.robots import Robots, parse_robots
 from crawlrank.crawler.rules import Scope
 from crawlrank.crawler.sitemaps import Listing
@@ -79,8 +82,12 @@ class SitemapErrands:
         self._discovery, self._store = discovery, store
         self._known: set[str] = set()
         self._per_host: Counter[Host] = Counter()
+        self._listed: list[Ints] = []
+        self._unread: set[str] = set()
+        self._reads_all = False
 
     def load(self, seeds: list[str], *, read_again: bool) -> None:
+        self._reads_all = read_again and self._settings.sitemaps
         self._known.update(seeds)  # a seed is read as a sitemap if it is one
         for url, nesting, listed in resume.read_sitemaps(self._store.db):
             if self._settings.sitemaps and (read_again or listed is None):
@@ -99,8 +106,15 @@ class SitemapErrands:
         elif visit.redirect_to:
             self._send(visit.redirect_to, job.hops + 1)
             self._record(job, 0, None)
+        elif may_pass(visit):  # the next run asks again
+            self._store.batch.sitemaps[job.url] = (job.hops, None, cause_of(visit))
         else:
             self.fail(job, cause_of(visit))
+
+    def all_listed(self) -> Ints | None:
+        """The pages of all sitemaps, if this run has read every one."""
+        is_complete = self._reads_all and not self._unread
+        return np.concatenate([np.zeros(0, np.int32), *self._listed]) if is_complete else None
 
     def fail(self, job: Job, cause: str) -> None:
         self._record(job, 0, cause)
@@ -108,13 +122,16 @@ class SitemapErrands:
     def take(self, listing: Listing, nesting: int) -> None:
         clean = parameter_filter(self._settings.drop_param, self._settings.keep_param)
         urls = [clean(url).encode() for url in listing.pages]
-        self._discovery.add(urls, Flag.IN_SITEMAP | Flag.FOLLOWED | Flag.VOUCHED)
+        pages = self._discovery.add(urls, Flag.IN_SITEMAP | Flag.FOLLOWED | Flag.VOUCHED)
+        self._listed += [pages] * self._reads_all
         self._store.batch.graph_changed = True
         for url in listing.sitemaps:
             self._send(url, nesting + 1)
 
     def _record(self, job: Job, listed: int, problem: str | None) -> None:
         self._store.batch.sitemaps[job.url] = (job.hops, listed, problem)
+        if problem in (None, "HTTP 404", "HTTP 410"):
+            self._unread.discard(job.url)
 
     def _send(self, url: str, nesting: int) -> None:
         if url in self._known:
@@ -127,5 +144,6 @@ class SitemapErrands:
             self.fail(job, "too many sitemaps, or nested too deeply")
             return
         self._store.batch.sitemaps[url] = (nesting, None, None)
+        self._unread.add(url)
         host.jobs.append(job)
         self._hosts.wake(host)

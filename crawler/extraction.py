@@ -1,6 +1,8 @@
 """From a response to what is stored of it. No I/O happens here."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -38,7 +40,7 @@ class Response(NamedTuple):
 
     @property
     def media_type(self) -> str | None:
-        return one_line(re.split("[;,]", self.header("content-type") or "")[0].lower())
+        return _media_type(self.header("content-type") or "")
 
     def is_html(self, start: bytes | None = None) -> bool:
         """Without a type, the start of the body decides; until that is known, it may be."""
@@ -47,7 +49,12 @@ class Response(NamedTuple):
         return media_type in HTML_TYPES
 
 
-def read_headers(pairs: list[tuple[bytes, bytes]] | tuple[tuple[bytes, bytes], ...]) -> Headers:
+@lru_cache(maxsize=64)
+def _media_type(content_type: str) -> str | None:
+    return one_line(re.split("[;,]", content_type)[0].lower())
+
+
+def read_headers(pairs: Iterable[tuple[bytes, bytes]]) -> Headers:
     headers: Headers = {}
     for name, value in pairs:
         key = name.decode("latin-1").lower()
@@ -139,6 +146,7 @@ class Extractor:
             bad_hrefs=links.bad_hrefs,
             hreflangs=[(lang, url) for lang, url in hreflangs if url],
             login_form=content.has_password_field,
+            images=xxh3_64(content.images).intdigest() if content.images else 0,
         )
         return page, base
 

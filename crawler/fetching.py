@@ -98,7 +98,7 @@ class Fetcher:
                 if 200 <= reply.status < 300 and _wants_body(request.purpose, response):
                     return await self._read(request.purpose, download, reply.content, deadline)
                 return download
-        except (aiohttp.ClientError, OSError, ValueError, EOFError, zlib.error) as error:
+        except Exception as error:  # whatever a server provokes must cost only that URL
             trouble, reason = describe(error, self._settings, answered=response is not None)
             if response is None:
                 return Visit(trouble=trouble, reason=reason)

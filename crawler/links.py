@@ -24,7 +24,7 @@ def resolve_links(base: str, encoding: str, scan: Scan, clean: ParameterFilter) 
     if not scan.hrefs:
         return PageLinks(b"", "", b"", [])
     hrefs = scan.hrefs.split(b"\0")
-    folder_is_clean = ";" not in base
+    folder_is_clean = clean(base) == base
     targets = join_plain(base.encode(), scan.hrefs).split(b"\n")
     for index in [i for i, target in enumerate(targets) if not (target and folder_is_clean)]:
         href = hrefs[index]

@@ -47,17 +47,18 @@ class Page(NamedTuple):
     """What was read from an HTML response. The links are parallel lists, packed for speed."""
 
     title: str | None
-    description: str | None
-    h1: str | None
-    lang: str | None
     text: bytes
-    signature: bytes | None
-    targets: bytes  # one URL a line
-    anchors: str  # one a line
-    link_flags: bytes
-    bad_hrefs: list[tuple[str, str]]
-    hreflangs: list[tuple[str, str]]
-    login_form: bool
+    description: str | None = None
+    h1: str | None = None
+    lang: str | None = None
+    signature: bytes | None = None
+    targets: bytes = b""  # one URL a line
+    anchors: str = ""  # one a line
+    link_flags: bytes = b""
+    bad_hrefs: Sequence[tuple[str, str]] = ()
+    hreflangs: Sequence[tuple[str, str]] = ()
+    login_form: bool = False
+    images: int = 0  # a hash of the addresses of those in the content; 0 without any
 
 
 class Visit(NamedTuple):

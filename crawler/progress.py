@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crawlrank.config.wording import counted
+
 
 class Progress(NamedTuple):
     """The counts are those of this run."""
@@ -15,8 +17,9 @@ class Progress(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{self.pages:,} pages, {self.pages / max(self.seconds, 0.001):,.1f}/s, "
-            f"{self.queued:,} queued, {self.errors:,} errors, {self.duplicates:,} duplicates"
+            f"{counted(self.pages, 'page')}, {self.pages / max(self.seconds, 0.001):,.1f}/s, "
+            f"{self.queued:,} queued, {counted(self.errors, 'error')}, "
+            f"{counted(self.duplicates, 'duplicate')}"
         )
 
 

@@ -27,7 +27,8 @@ _NO_PAGES = np.zeros(0, np.int32)
 class Recorder:
     def __init__(self, crawl: CrawlState) -> None:
         self.counts: Counter[str] = Counter()
-        self.health = refresh.Health(len(crawl.seeds))
+        stored_seeds = filter(None, map(crawl.store.fetch, crawl.seeds))
+        self.obstacles = refresh.Obstacles(sum(seed.is_worth_keeping for seed in stored_seeds))
         self._crawl = crawl
         self._frontier, self._store, self._discovery = crawl.frontier, crawl.store, crawl.discovery
         self._asked_again: set[int] = set()
@@ -41,7 +42,7 @@ class Recorder:
         self.counts["errors"] += bool(visit.trouble) or (visit.status or 0) >= 400
         if previous:
             frontier.change_flags(page, remove=Flag.DUE)
-            if previous.succeeded and self._keeps_stored(job, previous, visit):
+            if previous.is_worth_keeping and self._keeps_stored(job, previous, visit):
                 return
             self._crawl.twins.forget(page)
             self._store.batch.outdated.add(page)
@@ -152,9 +153,13 @@ class Recorder:
         """On a refresh: if the stored page stands, note the visit and pass on its cash."""
         page, store = job.page, self._store
         old_text = store.text(page) if visit.page and visit.page.login_form else None
-        blocked_by = refresh.obstacle(job, previous, visit, old_text)
-        self.health.note(job, blocked_by)
+        old_target = store.url(previous.redirect_to) if previous.redirect_to else None
+        if visit.redirect_to:
+            visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
+        blocked_by = self.obstacles.find(job, visit, old_target, len(old_text or b""))
         if blocked_by:
+            if visit.redirect_to and "login" not in blocked_by:  # its new place is worth a look
+                self._discovery.add_one(visit.redirect_to, REACHED, self._frontier.depth.item(page))
             fetch = previous._replace(reason=f"kept from an earlier crawl; now {blocked_by}")
             self._note_change(page, "kept", previous, visit)
         elif refresh.is_unchanged(previous, visit):
@@ -165,13 +170,13 @@ class Recorder:
                 last_modified=visit.last_modified or previous.last_modified,
             )
             self.counts["unchanged"] += 1
-            if visit.listing:
-                self._crawl.sitemaps.take(visit.listing, 0)
         else:
             return False
         store.batch.fetches[page] = fetch
         targets = store.followed_targets(page)
         percent = 0 if store.is_copy(page) else LINKS_PERCENT
+        if previous.redirect_to:
+            targets, percent = np.array([previous.redirect_to], np.int32), 100
         self._frontier.visit(page, targets, FOLLOWED * len(targets), percent)
         return True
 

@@ -7,34 +7,19 @@ from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.retries import cause_of
 from crawlrank.storage.batch import Fetch
 
-_LOGIN_URL = re.compile(
-    r"(?i)[/._-](log-?[io]n|sign[_-]?in|sso|o?auth2?|authorize|authenticate)(?:\.\w+|/)?(?:$|\?)"
-    r"|://(login|signin|sso|auth|accounts)\."
-)
+_LOGIN_URL = re.compile(r"(?i)/(wp-)?(log-?[io]n|sign[_-]?in)(\.\w+|/)?($|\?)|://(login|signin)\.")
 _GONE = (404, 410)
+_TEMPORARY = (302, 303, 307)
 _PAGES_BEFORE_JUDGING = 30
+_REMEMBERED_DETOURS = 10_000
 
 
 def validators(previous: Fetch | None) -> dict[str, str]:
-    if previous is None or not previous.succeeded:
+    """Only for HTML: other bodies are either never downloaded, or sitemaps that must be read."""
+    if previous is None or previous.digest is None:
         return {}
     named = {"If-None-Match": previous.etag, "If-Modified-Since": previous.last_modified}
     return {name: value for name, value in named.items() if value and value.isprintable()}
-
-
-def obstacle(job: Job, previous: Fetch, visit: Visit, old_text: bytes | None) -> str | None:
-    """What stands in front of a page that used to be fine, if anything does."""
-    is_gone = visit.status in _GONE and job.purpose is not Purpose.SEED  # a seed's is an outage
-    if visit.trouble or ((visit.status or 0) >= 400 and not is_gone):
-        return cause_of(visit)
-    if visit.redirect_to and not previous.redirect_to and _LOGIN_URL.search(visit.redirect_to):
-        return "a redirect to a login page"
-    page = visit.page
-    if not page or not page.login_form or previous.login_form:
-        return None
-    # A site that adds a login box to its pages keeps their titles and most of their text.
-    is_replaced = page.title != previous.title or 2 * len(page.text) < len(old_text or b"")
-    return "a login page" if is_replaced else None
 
 
 def is_unchanged(previous: Fetch, visit: Visit) -> bool:
@@ -56,26 +41,50 @@ def name_change(previous: Fetch | None, fetch: Fetch) -> str | None:
     return None if before == after else "changed"
 
 
-class Health:
-    """Tells when a refresh is only meeting errors or a login wall."""
+class Obstacles:
+    """Tells what stands in front of a stored page, and when that is all that a refresh meets."""
 
-    def __init__(self, seeds: int) -> None:
-        self._open_seeds = seeds
+    def __init__(self, working_seeds: int) -> None:
+        self._open_seeds = working_seeds
         self._asked = self._blocked = 0
         self._latest = ""
         self._seed_problem: str | None = None
+        self._detours: set[str] = set()
 
-    def note(self, job: Job, blocked_by: str | None) -> None:
+    def find(self, job: Job, visit: Visit, old_target: str | None, old_size: int) -> str | None:
+        """Why the stored page must stay as it is, if it must."""
+        cause, is_wall = self._cause(job, visit, old_target, old_size), True
+        if not cause and visit.status in _TEMPORARY and visit.redirect_to != old_target:
+            # One page may be away for a while. Many sent to one place have met a wall.
+            place = (visit.redirect_to or "").partition("?")[0]
+            cause, is_wall = f"a temporary redirect to {place}", place in self._detours
+            if len(self._detours) < _REMEMBERED_DETOURS:
+                self._detours.add(place)
         self._asked += 1
-        if blocked_by:
+        if cause and is_wall:
             self._blocked += 1
-            self._latest = blocked_by
+            self._latest = cause
             self._open_seeds -= job.purpose is Purpose.SEED
-            if not self._open_seeds:
-                self._seed_problem = self._seed_problem or f"{job.url} now gives {blocked_by}"
+            if self._open_seeds == 0 and job.purpose is Purpose.SEED:
+                self._seed_problem = f"{job.url} now gives {cause}"
+        return cause
 
     def problem(self, *, at_end: bool) -> str | None:
         enough = at_end or self._asked >= _PAGES_BEFORE_JUDGING
         if enough and 2 * self._blocked > self._asked and not self._seed_problem:
             return f"{self._blocked} of {self._asked} stored pages now give {self._latest}"
         return self._seed_problem
+
+    def _cause(self, job: Job, visit: Visit, old_target: str | None, old_size: int) -> str | None:
+        previous, page = job.previous, visit.page
+        assert previous
+        is_gone = visit.status in _GONE and job.purpose is not Purpose.SEED  # a seed's is an outage
+        if visit.trouble or ((visit.status or 0) >= 400 and not is_gone):
+            return cause_of(visit)
+        if visit.redirect_to and not old_target and _LOGIN_URL.search(visit.redirect_to):
+            return "a redirect to a login page"
+        if not page or not page.login_form or previous.login_form:
+            return None
+        # A site that adds a login box to its pages keeps their titles and most of their text.
+        is_replaced = page.title != previous.title or 2 * len(page.text) < old_size
+        return "a login page" if is_replaced else None

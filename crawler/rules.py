@@ -1,10 +1,14 @@
 """Which URLs a crawl takes on."""
 
+import re
+
 from crawlrank.config import limits
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.urls import domain_of, origin_of, site_of
 from crawlrank.storage.codes import Flag, State
+
+_FILE_NAME = re.compile(r"\.[a-zA-Z]\w*$")  # `3.12` is a folder
 
 
 class Scope:
@@ -19,7 +23,7 @@ class Scope:
         path = url[len(origin) :].partition("?")[0]
         folder, _, name = path.rpartition("/")
         self._folders.setdefault(site_of(origin), set()).add(
-            f"{folder}/" if "." in name or not name else f"{path}/"
+            f"{folder}/" if _FILE_NAME.search(name) or not name else f"{path}/"
         )
         if self._kind == "domain":
             self._domains.add(domain_of(origin))

@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
+from crawlrank.config.wording import counted
 from crawlrank.crawler.credentials import headers_by_origin
 from crawlrank.crawler.progress import CrawlSummary, Progress
 from crawlrank.crawler.urls import origin_of, parameter_filter, parse_typed
@@ -28,7 +29,7 @@ from crawlrank.storage.database import (
     transaction,
 )
 from crawlrank.storage.locks import exclusive
-from crawlrank.storage.remembered import remember, settings_for
+from crawlrank.storage.remembered import announce_inherited, remember, settings_for
 from crawlrank.storage.runs import finish_run, start_run
 
 log = logging.getLogger(__name__)
@@ -52,14 +53,16 @@ def run_crawl(
         stored_seeds = [url for _, url, given in resume.read_seeds(db) if given]
         _check(settings, has_seeds=bool(logins or stored_seeds))
         # Credentials go to the seeds that they came with; failing those, where they went before.
-        needed = get_meta(db, "credentials_for", [])
+        needed = resume.origins_with_pages(db, get_meta(db, "credentials_for", []))
         origins: dict[str, str | None] = {}
         for url, login in logins.items():
             origins[origin_of(url)] = login or origins.get(origin_of(url))
         origins = origins or dict.fromkeys(needed or map(origin_of, stored_seeds))
         headers, with_credentials = headers_by_origin(settings, origins, needed)
+        new_logins = set(with_credentials) - set(needed)
+        announce_inherited(resolved)
         with transaction(db):
-            remember(db, resolved)
+            remember(db, chosen)
             set_meta(db, credentials_for=with_credentials)
             _forget_validators_if_extraction_changed(db, settings)
             run = start_run(db, "refresh" if settings.refresh else "crawl", settings.public())
@@ -70,7 +73,9 @@ def run_crawl(
         clean = parameter_filter(settings.drop_param, settings.keep_param)
         seeds = list(dict.fromkeys(map(clean, logins)))
         allow_many_connections()
-        summary, problem = uvloop.run(_crawl(path, settings, seeds, headers, run, stop, report))
+        summary, problem = uvloop.run(
+            _crawl(path, settings, seeds, headers, new_logins, run, stop, report)
+        )
         if summary.outcome != "interrupted":
             problem = problem or _seed_problem(db, seeds or stored_seeds)
         counts = dataclasses.asdict(summary)
@@ -80,8 +85,7 @@ def run_crawl(
         if problem:
             raise CrawlrankError(problem)
         _announce(summary)
-        for host in reports.waiting_hosts(db, limit=5):
-            log.warning("%s is left for a later run: %s", host["origin"], host["reason"])
+        _warn_of_gaps(db, settings)
         return summary
 
 
@@ -90,6 +94,7 @@ async def _crawl(
     settings: Settings,
     seeds: list[str],
     headers: dict[str, dict[str, str]],
+    new_logins: set[str],
     run: int,
     stop: threading.Event,
     report: Callable[[Progress], None],
@@ -100,17 +105,19 @@ async def _crawl(
 
     with open_checkpoint(path) as store:
         crawl = CrawlState(settings, store, run)
-        crawl.begin(seeds)
+        crawl.begin(seeds, new_logins=new_logins)
         crawl.commit()
         engine = Engine(crawl, headers, stop, report)
         outcome = await engine.run()
         if outcome.endswith("budget") and not settings.rank:  # `rank` does it as well
             crawl.settle_depths()
-        problem = engine.recorder.health.problem(at_end=outcome == "done")
-        if crawl.is_refresh and not engine.progress().pages:
-            problem = problem or crawl.unreachable_seeds()
-        if outcome == "done" or problem:
-            crawl.end_refresh(abandoned=bool(problem))
+        problem = None
+        if crawl.is_refresh:
+            problem = engine.recorder.obstacles.problem(at_end=outcome == "done")
+            if not engine.progress().pages:
+                problem = problem or crawl.unreachable_seeds()
+            if outcome == "done" or problem:
+                crawl.end_refresh(abandoned=bool(problem))
         crawl.commit()
         store.wait()
     progress, counts = engine.progress(), engine.recorder.counts
@@ -125,6 +132,16 @@ def _announce(summary: CrawlSummary) -> None:
     log.info(f"crawled in {summary.seconds:.1f} s: {progress}{ending}")
     if summary.changes:
         log.info(", ".join(f"{pages:,} {change}" for change, pages in summary.changes.items()))
+
+
+def _warn_of_gaps(db: Connection, settings: Settings) -> None:
+    for host in reports.waiting_hosts(db, limit=5):
+        log.warning("%s is left for a later run: %s", host["origin"], host["reason"])
+    for trap in reports.traps(db, limit=5):
+        urls = counted(trap["skipped"], "URL")
+        log.warning("skipped %s in the trap %s (see --allow-trap)", urls, trap["family"])
+    if settings.max_depth is not None and (orphans := reports.skipped_for_lack_of_depth(db)):
+        log.warning("--max-depth skipped %s that no click path leads to", counted(orphans, "URL"))
 
 
 def _check(settings: Settings, *, has_seeds: bool) -> None:

@@ -50,7 +50,7 @@ class CrawlState:
         self._fetch_order = get_meta(store.db, "fetch_order", 0)
         self._judged_under = get_meta(store.db, "rules")
 
-    def begin(self, new_seeds: Sequence[str]) -> None:
+    def begin(self, new_seeds: Sequence[str], *, new_logins: set[str]) -> None:
         """Add the seeds, apply this run's settings to what is stored, and fill the queues."""
         frontier, db = self.frontier, self.store.db
         for page, url, given in resume.read_seeds(db):
@@ -69,7 +69,7 @@ class CrawlState:
         if is_new_round:
             self._begin_refresh()
         self.is_refresh = is_new_round or bool(get_meta(db, "refreshing"))
-        self._retry_failed_seeds()
+        self._retry_seeds(new_logins)
         self._judge(state == State.NEW)
         if not self.apply_rules():
             self._requeue()
@@ -134,6 +134,12 @@ class CrawlState:
         if abandoned:
             due = _where(self.frontier.rows["flags"] & Flag.DUE != 0)
             self.frontier.change_flags(due, remove=Flag.DUE)
+        elif (listed := self.sitemaps.all_listed()) is not None:
+            unlisted = np.setdiff1d(
+                _where(self.frontier.rows["flags"] & Flag.IN_SITEMAP != 0), listed
+            )
+            self.frontier.change_flags(unlisted, remove=Flag.IN_SITEMAP)
+            self.store.batch.graph_changed |= len(unlisted) > 0
 
     def unreachable_seeds(self) -> str | None:
         """If the hosts of all seeds were left for later, the first reason."""
@@ -144,18 +150,24 @@ class CrawlState:
         frontier = self.frontier
         state = frontier.rows["state"]
         frontier.begin_round()
-        stored = _where((state == State.FETCHED) | (state == State.FAILED))
+        # A host that cut the last refresh short goes on from where it was.
+        rows, noted = frontier.rows, [h for h, *_, note in resume.read_hosts(self.store.db) if note]
+        unfinished = np.intersect1d(noted, rows["host"][rows["flags"] & Flag.DUE != 0])
+        is_stored = (state == State.FETCHED) | (state == State.FAILED)
+        stored = _where(is_stored & ~np.isin(rows["host"], unfinished))
         frontier.change_flags(stored, add=Flag.DUE)
         if self.settings.check_external:
             checked = _where((state == State.CHECKED) | (state == State.CHECK_FAILED))
             frontier.change_flags(checked, add=Flag.DUE)
 
-    def _retry_failed_seeds(self) -> None:
+    def _retry_seeds(self, new_logins: set[str]) -> None:
         """The user may have come back with a login, or the site may be up again."""
         rows = self.frontier.rows
         for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
-            fetch = self.store.fetch(page)
-            has_failed = fetch and (fetch.reason or (fetch.status or 0) >= 400)
+            fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
+            has_failed = fetch and (
+                origin in new_logins or fetch.reason or (fetch.status or 0) >= 400
+            )
             if has_failed and not rows["flags"][page] & Flag.STRUCK:
                 self.frontier.change_flags(page, add=Flag.DUE)
 

@@ -10,12 +10,12 @@ Cutting off real pages is the worse fault, so the shape of a URL is never enough
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from urllib.parse import unquote_plus
 
 from xxhash import xxh3_64_digest
 
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
+from crawlrank.crawler.fingerprints import fingerprint, words_of, words_of_url
 from crawlrank.crawler.messages import Page
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage import resume
@@ -28,10 +28,10 @@ _NOTHING_NEW = 40  # after 250
 _ONLY_A_NUMBER_NEW = 1  # after 10,000
 
 _REMEMBERED = 200_000  # fingerprints, and words of one family
+_RECALLED_PAGES = 300
 _SHORT_TEXT = 4000  # longer texts that barely differ are near-duplicates
 
-_WORD = re.compile(r"[^\W\d]+|\d+")
-_NUMBER = re.compile(r"\d{1,18}")
+_DIGIT = re.compile(r"\d")
 _WITH_DIGIT = re.compile(r"(?<=/)[^/\d]*\d[^/]*")
 _DATED = re.compile(
     r"(?i)(?<!\d)(1[89]|2\d)\d\d[-/_.]?(0?[1-9]|1[0-2])([-/_.]?[0-3]?\d)?(?![\da-z])(?<=\d{6})"
@@ -57,14 +57,17 @@ class Traps:
         self._fingerprints: set[int] = set()
         self._listings: set[str] = set()  # canonical URLs whose variants add to the path
         self._found_through: dict[int, str] = {}
-        for name, skipped in resume.read_traps(store.db):
-            self._families[name] = _Family(_CLOSED, skipped)
+        for name, staleness, skipped in resume.read_traps(store.db):
+            self._families[name] = _Family(staleness, skipped)
             if name.endswith("/*/**"):
                 self._listings.add(name.removesuffix("*/**"))
+        if self._families:  # or the first pages of this run would all seem new
+            for url, title, text in resume.read_latest_pages(store.db, _RECALLED_PAGES):
+                self._staleness(url, Page(title, text.encode()), None, False)
 
     def forget_closures(self) -> None:
-        """Under new rules, or in a refresh, every family starts afresh."""
-        self._store.batch.traps |= dict.fromkeys(self._families)
+        """Under new rules, every family starts afresh."""
+        self._store.batch.traps |= dict.fromkeys(self._families, (0, 0))
         self._families.clear()
 
     def skips(self, page: int, url: str) -> bool:
@@ -75,14 +78,17 @@ class Traps:
             return False
         family.skipped += 1
         family.waiting.append(page)
-        self._store.batch.traps[name] = (family.skipped, url)
+        self._save(name, family)
         return True
 
     def is_stale(self, url: str, page: Page, canonical: str | None, is_duplicate: bool) -> bool:
         """Judge a fetched page, and charge its family if it brings nothing new."""
         staleness = self._staleness(url, page, canonical, is_duplicate)
         if staleness:
-            self._family(url).staleness += staleness
+            family = self._family(url)
+            family.staleness += staleness
+            if family.staleness > _NOTHING_NEW:  # so that short runs add up
+                self._save(self._family_of(url), family)
         return staleness > 0
 
     def note_found(self, url: str, pages: range) -> None:
@@ -97,8 +103,8 @@ class Traps:
         revived = []
         for name in {through or "", self._family_of(url)}:
             if family := self._families.get(name):
-                if family.skipped:
-                    self._store.batch.traps[name] = None
+                if family.staleness > _NOTHING_NEW:
+                    self._save(name, _Family())
                 revived += family.waiting
                 family.staleness, family.skipped, family.waiting = 0, 0, []
         return revived
@@ -111,15 +117,18 @@ class Traps:
             hash((page.title, xxh3_64_digest(page.text)))
         )
         is_variant = canonical not in (None, url) and self._is_variant(url, canonical or "", page)
-        is_echo = is_duplicate or is_blank
-        if not (is_exact_copy or is_variant or is_echo) and len(page.text) < _SHORT_TEXT:
-            may_vary = repeats > 1 or "?" in path or _NUMBER.search(path)
-            is_echo = bool(may_vary) and self._seen_before(_fingerprint(path, page))
+        is_echo, has_date = is_duplicate or is_blank, False
+        may_vary = repeats > 1 or "?" in path or _DIGIT.search(path)
+        if may_vary and not is_exact_copy and len(page.text) < _SHORT_TEXT:
+            value, has_date = fingerprint(path, page, is_dated=bool(_DATED.search(path)))
+            is_echo |= self._seen_before(value)
         if not (is_exact_copy or is_variant or is_echo):
             return 0
         if repeats > 2:
             return _REPEATING_PATH
-        is_generated = repeats > 1 or _DATED.search(path) or _GENERATED.search(path)
+        if page.images and not is_variant and not self._seen_before(page.images):
+            return _ONLY_A_NUMBER_NEW  # a gallery, perhaps
+        is_generated = repeats > 1 or has_date or _DATED.search(path) or _GENERATED.search(path)
         return _NOTHING_NEW if is_exact_copy or is_variant or is_generated else _ONLY_A_NUMBER_NEW
 
     def _is_variant(self, url: str, canonical: str, page: Page) -> bool:
@@ -133,18 +142,21 @@ class Traps:
                 return False
             self._listings.add(folder)
         known = self._family(url).words
-        words = set(_words(page)) - set(_WORD.findall(unquote_plus(url).lower()))
+        words = set(words_of(page)) - words_of_url(url)
         new = {word for word in words - known if not (word.isdigit() and len(word) < 3)}
         if len(known) < _REMEMBERED:
             known |= new
         return not new
 
-    def _seen_before(self, fingerprint: int) -> bool:
-        if fingerprint in self._fingerprints:
+    def _save(self, name: str, family: _Family) -> None:
+        self._store.batch.traps[name] = (family.staleness, family.skipped)
+
+    def _seen_before(self, value: int) -> bool:
+        if value in self._fingerprints:
             return True
         if len(self._fingerprints) >= _REMEMBERED:
             self._fingerprints.clear()
-        self._fingerprints.add(fingerprint)
+        self._fingerprints.add(value)
         return False
 
     def _family(self, url: str) -> _Family:
@@ -174,21 +186,3 @@ def _most_repeats(path: str) -> int:
     if len(set(parts)) == len(parts):
         return 1
     return max(Counter(filter(_is_name, parts)).values(), default=1)
-
-
-def _words(page: Page) -> list[str]:
-    return _WORD.findall(f"{page.title or ''} {page.text.decode()}".lower())
-
-
-def _fingerprint(path: str, page: Page) -> int:
-    """A hash of what a page says beyond repeating its own URL, or on a dated URL, a date."""
-    own = set(_WORD.findall(unquote_plus(path).lower()))
-    own |= {str(int(number) + step) for number in _NUMBER.findall(path) for step in (-1, 0, 1)}
-    words = [word for word in _words(page) if word not in own]
-    if _DATED.search(path):
-        words = [word for word in words if not _is_part_of_a_date(word)]
-    return hash(tuple(words))
-
-
-def _is_part_of_a_date(word: str) -> bool:
-    return word.isdecimal() and len(word) <= 4 and (int(word) <= 31 or 1800 <= int(word) <= 2300)

@@ -40,6 +40,8 @@ def describe(error: Exception, settings: Settings, *, answered: bool) -> tuple[T
         return Trouble.UNUSABLE, f"malformed HTTP response: {cause[:80]!a}"
     if isinstance(error, ValueError):
         return Trouble.UNUSABLE, "the URL cannot be requested"
+    if not isinstance(error, aiohttp.ClientError | OSError | EOFError):
+        return Trouble.UNUSABLE, f"unreadable response ({type(error).__name__})"
     return (
         Trouble.CUT_OFF,
         f"connection closed {'in mid-body' if answered else 'without an answer'}",

@@ -20,7 +20,7 @@ _TRACKING = (
 )
 # These names also number real pages, so only a long random value counts.
 _SESSION = re.compile(r"(?:sess(?:ion)?_?id=[a-z0-9]{16,}|sid=[0-9a-f]{32})\Z", re.IGNORECASE)
-_PATH_SESSION = re.compile(r";(jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+_PATH_SESSION = re.compile(r";(jsessionid|phpsessid)=[^/;]*|/\(S\(\w+\)\)(?=/)", re.IGNORECASE)
 
 
 def resolve(base: str, href: str) -> str | None:
@@ -52,8 +52,9 @@ def parse_typed(typed: str) -> tuple[str, str | None]:
     except ValueError:
         url = None
     if url is None:
-        shown = re.sub(r"[^/]*@", "", typed)
-        raise UsageError(f"{shown!r} is not a valid http or https URL")
+        shown = re.sub(r"(?s)^(\w+://)?.*@", r"\1", typed)
+        hint = "; give a password with --auth" * ("@" in typed)
+        raise UsageError(f"{shown!r} is not a valid http or https URL{hint}")
     userinfo = _USERINFO.search(origin_of(whole))
     return url, userinfo and unquote(userinfo[1] if ":" in userinfo[1] else userinfo[1] + ":")
 
@@ -102,10 +103,12 @@ class ParameterFilter:
         self.keeps = _name_pattern(keep).match
 
     def __call__(self, url: str) -> str:
-        if "?" not in url and ";" not in url:
+        if "?" not in url and ";" not in url and "(S(" not in url:
             return url
         path, mark, query = url.partition("?")
-        path = _PATH_SESSION.sub(lambda found: found[0] if self.keeps(found[1]) else "", path)
+        path = _PATH_SESSION.sub(
+            lambda found: found[0] if self.keeps(found[1] or "S") else "", path
+        )
         pairs = query.split("&")
         kept = [pair for pair in pairs if not self._is_unwanted(pair)]
         return path + mark + "&".join(kept) if kept else path

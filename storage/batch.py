@@ -40,6 +40,10 @@ class Fetch(NamedTuple):
     def succeeded(self) -> bool:
         return self.status is not None and 200 <= self.status < 300
 
+    @property
+    def is_worth_keeping(self) -> bool:
+        return self.succeeded or self.redirect_to is not None
+
 
 class Content(NamedTuple):
     """What was read from one page."""
@@ -67,7 +71,7 @@ class Batch:
     copies: dict[int, tuple[int, float]] = field(default_factory=dict)
     changes: list[tuple[int, int, str, int | None, int | None]] = field(default_factory=list)
     sitemaps: dict[str, tuple[int, int | None, str | None]] = field(default_factory=dict)
-    traps: dict[str, tuple[int, str] | None] = field(default_factory=dict)
+    traps: dict[str, tuple[int, int]] = field(default_factory=dict)
     frontier: FrontierChanges | None = None
     meta: dict[str, Any] = field(default_factory=dict)
     graph_changed: bool = False
@@ -84,12 +88,10 @@ class Batch:
             ("hosts", self.hosts),
             ("copies", self.copies),
             ("sitemaps", self.sitemaps),
-            ("traps", {family: row for family, row in self.traps.items() if row}),
+            ("traps", self.traps),
         ):
             insert_rows(db, f"REPLACE INTO {table}", ((key, *row) for key, row in rows.items()))
         insert_rows(db, "INSERT INTO urls", ((page, *row) for page, row in self.urls.items()))
-        reopened = [(family,) for family, row in self.traps.items() if not row]
-        db.executemany("DELETE FROM traps WHERE family = ?", reopened)
         insert_rows(db, "REPLACE INTO seeds", self.seeds.items())
         insert_rows(db, "REPLACE INTO fetches", self.fetches.values())
         insert_rows(db, "REPLACE INTO page_changes", self.changes)

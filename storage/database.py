@@ -37,8 +37,9 @@ def connect(path: Path, *, create: bool = False) -> Iterator[Connection]:
 
 def open_file(path: Path, mode: str) -> Connection:
     path = path.resolve()
-    # WAL needs side files even to read, so a file in a read-only folder is read as it stands.
-    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    # WAL needs side files even to read, so a file that cannot be written is read as it stands.
+    is_writable = os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or mode == "rwc")
+    frozen = not is_writable and not Path(f"{path}-wal").exists()
     return sqlite3.connect(
         f"{path.as_uri()}?{'immutable=1' if frozen else f'mode={mode}'}",
         uri=True,

@@ -6,7 +6,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +18,9 @@ NumberedRow = tuple[int, list[str]]
 
 _SEPARATORS = "\t;,| "  # in order of preference
 _SAMPLED_LINES = 500
+_COMMENT, _SPACED_COMMENT = re.compile(r"#|%[\s%]|```"), re.compile(r"#[\s#]|%[\s%]")
+_HASHTAG = re.compile(r'[\t;,|]"?#\w')
+_PLAIN_QUOTES = re.compile(r'(?m)(^|\t)"[^"\t\n]*"[^"\t\r\n]')  # as in `"Weird Al" Yankovic`
 _LINES_IN_A_ROW = 20  # more means a stray quotation mark; blank lines at the end show up a late one
 _ONE_URL = re.compile(r"(?!.*[,;|]https?:)https?://[^/,;|\s]+/\S*(?<![,;|])")
 
@@ -44,22 +47,62 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         yield io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
 
 
-@contextmanager
-def read_rows(path: Path, *, may_be_list: bool = False) -> Iterator[Iterator[NumberedRow]]:
+class Rows:
     """The rows that are neither empty nor comments, with their line numbers and cells trimmed.
 
-    The separator is the one that splits most lines. In what `may_be_list` of URLs, a line that
-    reads as one URL is not split, since a path may hold a comma.
+    The separator is the one that splits most lines. In what may be a plain list of URLs, a line
+    that reads as one URL is not split, since a path may hold a comma.
     """
-    with open_text(path) as file:
+
+    def __init__(self, path: Path, file: IO[str], may_be_list: bool) -> None:
         sample = list(islice(file, _SAMPLED_LINES))
         if any("\0" in line for line in sample):
             raise CrawlrankError(f"{path} is not UTF-8 text: save it as UTF-8 (CSV UTF-8)")
-        if sample and (hint := re.fullmatch(r'(?i)"?sep=(.)"?\s*', sample[0])):
-            sample[0], separator = "\n", hint[1]
+        self.first_line = sample[0] if sample else ""
+        self.comments = 0
+        self._path, self._lines = path, chain(sample, file)
+        # `#python` is a label in a file that has such labels in other columns.
+        self._is_comment = (_SPACED_COMMENT if _HASHTAG.search("".join(sample)) else _COMMENT).match
+        if hint := re.fullmatch(r'(?i)"?sep=(.)"?\s*', self.first_line):
+            sample[0], self._separator = "\n", hint[1]
         else:
-            separator = _separator(sample, may_be_list)
-        yield _rows(path, chain(sample, file), separator)
+            lines = [line.strip("\r\n ") for line in sample if not self._is_comment(line)]
+            self._separator = _separator([s for s in lines if s.strip(_SEPARATORS)], may_be_list)
+        self._has_plain_quotes = self._separator == "\t" and _PLAIN_QUOTES.search("".join(sample))
+
+    def __iter__(self) -> Iterator[NumberedRow]:
+        reader = csv.reader(
+            chain(self._uncommented(), ["\n"] * (_LINES_IN_A_ROW + 1)),
+            delimiter=self._separator,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_NONE if self._has_plain_quotes else csv.QUOTE_MINIMAL,
+        )
+        line = 0
+        try:
+            for cells in reader:
+                if reader.line_num - line > _LINES_IN_A_ROW:
+                    raise bad_row(self._path, line + 1, "a quotation mark is not closed")
+                line = reader.line_num
+                cells = [cell.strip() for cell in cells]
+                if any(cells):
+                    yield line, cells
+        except csv.Error as error:
+            cause = f"a quotation mark is not closed ({error})"
+            raise bad_row(self._path, line + 1, cause) from None
+
+    def _uncommented(self) -> Iterator[str]:
+        for line in self._lines:
+            if line[0] in "#%`" and self._is_comment(line):
+                self.comments += 1
+                yield "\n"
+            else:
+                yield line.strip().replace("\t", " ") + "\n" if self._separator == " " else line
+
+
+@contextmanager
+def read_rows(path: Path, *, may_be_list: bool = False) -> Iterator[Rows]:
+    with open_text(path) as file:
+        yield Rows(path, file, may_be_list)
 
 
 def bad_row(path: Path, line: int, cause: str) -> CrawlrankError:
@@ -70,41 +113,18 @@ def header_word(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell).lower()
 
 
-def _separator(sample: list[str], may_be_list: bool) -> str:
-    lines = [line.strip("\r\n ") for line in map(_blank_if_comment, sample)]
-    lines = [line for line in lines if line.strip(_SEPARATORS)]
-    splittable = [line for line in lines if not (may_be_list and _ONE_URL.fullmatch(line))]
-
-    def lines_split(separator: str) -> int:
-        rows = (csv.reader([line[:10_000]], delimiter=separator) for line in splittable)
+def _separator(lines: list[str], may_be_list: bool) -> str:
+    def lines_split(separator: str, among: list[str]) -> int:
+        rows = (csv.reader([line[:10_000]], delimiter=separator) for line in among)
         return sum(len(next(row)) > 1 for row in rows)
 
-    counts = {separator: lines_split(separator) for separator in _SEPARATORS}
+    counts = {separator: lines_split(separator, lines) for separator in _SEPARATORS}
     if may_be_list:
-        return next((s for s in _SEPARATORS[:-1] if 2 * counts[s] > len(lines)), "\t")
+        # Only a header, or a row that is plainly more than a URL, shows that it is a table.
+        telling = [line for line in lines if not _ONE_URL.fullmatch(line)]
+        fitting = (s for s in _SEPARATORS[:-1] if 2 * counts[s] > len(lines))
+        return next((s for s in fitting if lines_split(s, telling)), "\t")
     # A title has spaces, and labels may, so a space must split far more lines than any other.
     counts[" "] //= 2 if any(counts[s] for s in _SEPARATORS[:-1]) else 1
     most = max(counts.values())
     return next(s for s in _SEPARATORS if counts[s] >= most - min(3, most // 3))
-
-
-def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[NumberedRow]:
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    lines = chain(map(_blank_if_comment, lines), ["\n"] * (_LINES_IN_A_ROW + 1))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 0
-    try:
-        for cells in reader:
-            if reader.line_num - line > _LINES_IN_A_ROW:
-                raise bad_row(path, line + 1, "a quotation mark is not closed")
-            line = reader.line_num
-            cells = [cell.strip() for cell in cells]
-            if any(cells):
-                yield line, cells
-    except csv.Error as error:
-        raise bad_row(path, line + 1, f"a quotation mark is not closed ({error})") from None
-
-
-def _blank_if_comment(line: str) -> str:
-    return "\n" if line[0] == "#" or line.startswith(("% ", "%%", "%\n")) else line

@@ -4,9 +4,9 @@ import math
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice
 from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError
@@ -22,6 +22,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 @dataclass
 class EdgeList:
+    layout: Layout | None = None
     labels: dict[str, int] = field(default_factory=dict)
     sources: "array[int]" = field(default_factory=lambda: array("i"))
     targets: "array[int]" = field(default_factory=lambda: array("i"))
@@ -32,21 +33,45 @@ class EdgeList:
 
 
 def read_edge_list(path: Path, *, undirected: bool, columns: str | None) -> EdgeList:
-    with read_rows(path) as rows:
-        sample = list(islice(rows, _SAMPLED_ROWS))
-        if not sample:
-            return EdgeList()
-        layout = find_layout(path, sample, columns)
-        links = dropwhile(lambda row: row[0] < layout.first_line, sample)
-        edges = collect_edges(path, chain(links, rows), layout, undirected=undirected)
-    edges.counts["title or header rows"] = sum(line < layout.first_line for line, _ in sample)
+    with read_rows(path) as table:
+        rows = map(_without_attributes, table)
+        if table.first_line.startswith("%%MatrixMarket"):
+            next(rows, None)  # the size of the matrix
+            undirected |= "symmetric" in table.first_line
+        edges = edges_of_table(path, rows, undirected=undirected, columns=columns)
+    edges.counts["comment lines"] = table.comments
     return edges
+
+
+def edges_of_table(
+    path: Path, rows: Iterator[NumberedRow], *, undirected: bool, columns: str | None
+) -> EdgeList:
+    sample = list(islice(rows, _SAMPLED_ROWS))
+    if not sample:
+        return EdgeList()
+    layout = find_layout(path, sample, columns)
+    above = [cells for line, cells in sample if line < layout.first_line]
+    # The header comes again where files were joined.
+    links: Iterable[NumberedRow] = chain(sample[len(above) :], rows)
+    links = (row for row in links if row[1] != above[-1]) if above else links
+    edges = collect_edges(path, links, layout, undirected=undirected)
+    edges.counts["title or header rows"] = len(above)
+    return edges
+
+
+def _without_attributes(row: NumberedRow) -> NumberedRow:
+    """networkx writes `a b {'weight': 2}`."""
+    line, cells = row
+    if len(cells) < 3 or cells[2][:1] != "{":
+        return row
+    weight = re.search(r"'weight': (?:np\.\w+\()?([^,})]+)", " ".join(cells[2:]))
+    return line, [*cells[:2], *(weight.groups() if weight else ())]
 
 
 def collect_edges(
     path: Path, rows: Iterable[NumberedRow], layout: Layout, *, undirected: bool
 ) -> EdgeList:
-    edges = EdgeList()
+    edges = EdgeList(layout=layout)
     labels, counts = edges.labels, edges.counts
     details = _Details(path, layout)
     last = max(layout.source, layout.target)
@@ -84,6 +109,8 @@ def collect_edges(
             source, target = target, source
     if counts["dropped for weighing 0"] and not edges.sources:
         raise CrawlrankError(f"{path}: every weight is 0")
+    if read and not labels:
+        raise CrawlrankError(f"{path}: no row has the type Hyperlink")
     counts["rows read"] = read
     return edges
 
@@ -106,8 +133,8 @@ class _Details:
             )
             if (column := layout.column(name)) is not None
         ]
-        self._is_crawl_export = self._type is not None and "destination" in layout.header
-        self._has_decimal_commas = False
+        self._is_crawl_export = self._type is not None and layout.has_anchors
+        self._decimal_mark = ""
         self.width = max(len(layout.header), (layout.weight or 0) + 1)
         self.are_present = len(layout.header) > 2 or layout.weight is not None
 
@@ -140,13 +167,14 @@ class _Details:
         return "" if column is None else cells[column].lower()
 
     def _number(self, line: int, written: str) -> float:
-        if "," in written and not self._has_decimal_commas:
-            if _THOUSANDS.fullmatch(written):
-                cause = f"is the comma in {written!r} a decimal mark? Write weights as 1234.5"
+        mark = "," if written.rfind(",") > written.rfind(".") else "." if "." in written else ""
+        if mark and mark != self._decimal_mark:
+            if self._decimal_mark or _THOUSANDS.fullmatch(written):
+                cause = f"is the {mark!r} in {written!r} a decimal mark? Write weights as 1234.5"
                 raise bad_row(self._path, line, cause)
-            self._has_decimal_commas = True
+            self._decimal_mark = mark
         try:
-            weight = float(written.replace(",", "."))
+            weight = float(written.replace("." if mark == "," else ",", "").replace(",", "."))
         except ValueError:
             weight = math.nan
         if not 0 <= weight < 1e300:

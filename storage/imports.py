@@ -92,7 +92,8 @@ def write_edges(db: Connection, nodes: Nodes, edges: EdgeList) -> int:
             f"INSERT INTO edges ({', '.join(columns)})",
             *(column[start : start + _ROWS_PER_WRITE] for column in columns.values()),
             then="ON CONFLICT (source, target) DO UPDATE SET flags = excluded.flags,"
-            " weight = excluded.weight, anchor = coalesce(excluded.anchor, anchor)",
+            " weight = coalesce(excluded.weight, weight),"
+            " anchor = coalesce(excluded.anchor, anchor)",
         )
     if is_first:
         db.execute("CREATE INDEX inlinks ON edges (target)")
@@ -105,24 +106,33 @@ def write_edges(db: Connection, nodes: Nodes, edges: EdgeList) -> int:
 
 
 def _pack_again(db: Connection) -> None:
-    query = (
-        "SELECT source, target, flags, ifnull(weight, 0) FROM edges WHERE source BETWEEN ? AND ?"
-    )
+    query = "SELECT source, target, flags, ifnull(weight, 0) FROM edges"
     for first in range(0, id_limit(db), _PAGES_PER_READ):
-        if rows := db.execute(query, (first, first + _PAGES_PER_READ - 1)).fetchall():
+        if rows := db.execute(
+            f"{query} WHERE source BETWEEN ? AND ?", (first, first + _PAGES_PER_READ - 1)
+        ).fetchall():
             sources, targets, flags, weights = map(np.array, zip(*rows, strict=True))
             pack_links(db, sources, targets, flags, weights if weights.any() else None)
 
 
 def write_page(db: Connection, page: int, fields: dict[str, str], signature: bytes | None) -> None:
-    """Set an imported page's text, and such of title, description and lang as it has."""
-    db.execute("INSERT OR IGNORE INTO fetches (id) VALUES (?)", (page,))
-    for column in fields.keys() & {"title", "description", "lang"}:
-        db.execute(f"UPDATE fetches SET {column} = ? WHERE id = ?", (fields[column], page))
-    if "text" in fields:
-        db.execute("REPLACE INTO texts VALUES (?, ?)", (page, fields["text"]))
-        db.execute("DELETE FROM signatures WHERE id = ?", (page,))
-        insert_rows(db, "INSERT INTO signatures", [(page, signature)] if signature else [])
+    """Replace a page's title, description, lang and text."""
+    db.execute(
+        "INSERT INTO fetches (id, title, description, lang) VALUES (?1, ?2, ?3, ?4)"
+        " ON CONFLICT (id) DO UPDATE SET title = ?2, description = ?3, lang = ?4",
+        (page, *map(fields.get, ("title", "description", "lang"))),
+    )
+    db.execute("REPLACE INTO texts VALUES (?, ?)", (page, fields.get("text", "")))
+    db.execute("DELETE FROM signatures WHERE id = ?", (page,))
+    insert_rows(db, "INSERT INTO signatures", [(page, signature)] if signature else [])
+
+
+def imported_url_on_a_crawled_host(db: Connection) -> str | None:
+    row = db.execute(
+        f"""SELECT url FROM frontier JOIN urls USING (id) WHERE state = {State.IMPORTED:d}
+        AND host IN (SELECT host FROM seeds CROSS JOIN urls ON id = page)"""
+    ).fetchone()
+    return row[0] if row else None
 
 
 def fetch_time(db: Connection, url: str) -> str:

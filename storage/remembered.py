@@ -15,10 +15,12 @@ def settings_for(db: Connection, chosen: Mapping[str, Any]) -> Resolved:
     return resolve(chosen, get_meta(db, "settings", {}))
 
 
-def remember(
-    db: Connection, resolved: Resolved, *, ranking_only: bool = False, store: bool = True
-) -> None:
-    """Store what defines this run for later ones, and say what it took from earlier ones."""
+def remember(db: Connection, chosen: Mapping[str, Any]) -> None:
+    """Store those of the settings that later runs inherit."""
+    set_meta(db, settings=settings_for(db, chosen).to_remember)
+
+
+def announce_inherited(resolved: Resolved, *, ranking_only: bool = False) -> None:
     inherited = {
         name: value
         for name, value in resolved.inherited.items()
@@ -26,5 +28,3 @@ def remember(
     }
     if inherited:
         log.info("settings from the database: %s", as_flags(inherited))
-    if store:
-        set_meta(db, settings=resolved.to_remember)

@@ -9,7 +9,7 @@ from typing import Any
 
 from crawlrank.config import limits
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage.codes import Flag, State
+from crawlrank.storage.codes import NO_DEPTH, Flag, State
 from crawlrank.storage.database import Connection, get_meta, open_file
 
 Row = dict[str, Any]
@@ -17,6 +17,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 _TITLE = "(SELECT title FROM urls JOIN fetches USING (id) WHERE urls.url = best.url) AS title"
 _WAITING = f"(state IN ({State.QUEUED:d}, {State.TO_CHECK:d}) OR flags & {Flag.DUE})"
+_NAMED = "NOT (url LIKE '%/sitemap.xml' AND problem IS 'HTTP 404')"  # as against a wrong guess
 _MOST_DETAILS = 20
 
 # For each order of `top`: the rows, and the column that sorts them.
@@ -98,6 +99,17 @@ def waiting_hosts(db: Connection, limit: int) -> Listing:
     return select(db, query, limit=limit)
 
 
+def traps(db: Connection, limit: int) -> Listing:
+    return select(
+        db, "SELECT family, skipped FROM traps WHERE skipped ORDER BY 2 DESC", limit=limit
+    )
+
+
+def skipped_for_lack_of_depth(db: Connection) -> int:
+    query = "SELECT count(*) FROM frontier WHERE state = ? AND depth = ? AND flags & ?"
+    return int(db.execute(query, (State.TOO_DEEP, NO_DEPTH, Flag.IN_SITEMAP)).fetchone()[0])
+
+
 def seed_outcomes(db: Connection) -> Iterator[Row]:
     """For each seed: where its redirects end, and the `problem` if that is no usable page."""
     query = "SELECT state, status, reason, redirect_to FROM pages WHERE url = ?"
@@ -134,19 +146,22 @@ def _status_rows(db: Connection) -> Iterator[tuple[str, str, Any]]:
     for section, query in (
         ("status", "SELECT status || '', count(*) FROM fetches WHERE status GROUP BY 1"),
         ("problem", "SELECT reason, count(*) FROM fetches WHERE reason NOTNULL GROUP BY 1"),
-        ("trap", "SELECT family, skipped FROM traps"),
-        ("sitemap", "SELECT url, coalesce(problem, listed, 'queued') FROM sitemaps"),
+        (
+            "sitemap",
+            f"SELECT url, coalesce(problem, listed, 'queued') FROM sitemaps WHERE {_NAMED}",
+        ),
     ):
         for name, value in db.execute(f"{query} ORDER BY 2 DESC LIMIT {_MOST_DETAILS}"):
             yield section, name, value
+    yield from (("trap", row["family"], row["skipped"]) for row in traps(db, _MOST_DETAILS))
     yield from (("seed", row["url"], row["outcome"]) for row in seed_outcomes(db))
     for row in waiting_hosts(db, _MOST_DETAILS):
-        yield "waiting host", row["origin"], f"{row['urls']} queued: {row['reason']}"
+        yield "waiting host", row["origin"], f"{row['urls']} to fetch: {row['reason']}"
     for origin, names in get_meta(db, "session_params", {}).items():
         yield "session parameter", origin, ", ".join(names)
     latest = "SELECT kind, started_at, outcome, counts, max(id) FROM runs GROUP BY kind ORDER BY 5"
     for kind, started_at, outcome, counts, _ in db.execute(latest):
         numbers = (
-            f", {round(n, 1):,} {name}" for name, n in json.loads(counts or "{}").items() if n
+            f", {name} {round(n, 1):,}" for name, n in json.loads(counts or "{}").items() if n
         )
         yield "last run", kind, f"{started_at}: {outcome or 'running or killed'}{''.join(numbers)}"

@@ -32,8 +32,8 @@ def read_sitemaps(db: Connection) -> list[tuple[str, int, int | None]]:
     return db.execute("SELECT url, nesting, listed FROM sitemaps").fetchall()
 
 
-def read_traps(db: Connection) -> list[tuple[str, int]]:
-    return db.execute("SELECT family, skipped FROM traps").fetchall()
+def read_traps(db: Connection) -> list[tuple[str, int, int]]:
+    return db.execute("SELECT family, staleness, skipped FROM traps WHERE staleness").fetchall()
 
 
 def forget_validators(db: Connection) -> None:
@@ -54,3 +54,21 @@ def read_pageranks(db: Connection, size: int) -> NDArray[np.float64]:
     )
     read_integers(db, table, {"CAST(pagerank * 1e18 AS INTEGER)": scores})
     return scores / 1e18
+
+
+def origins_with_pages(db: Connection, origins: list[str]) -> list[str]:
+    """Those of the origins that have answered a request for a page without an error."""
+    query = (
+        "SELECT 1 FROM fetches CROSS JOIN urls USING (id) JOIN hosts ON hosts.id = urls.host"
+        " WHERE origin = ? AND status < 400"
+    )
+    return [origin for origin in origins if db.execute(query, (origin,)).fetchone()]
+
+
+def read_latest_pages(db: Connection, count: int) -> Iterator[tuple[str, str | None, str]]:
+    """URL, title and text."""
+    return db.execute(
+        "SELECT url, title, text FROM (SELECT id, title FROM fetches ORDER BY fetch_order DESC"
+        " LIMIT ?) CROSS JOIN texts USING (id) CROSS JOIN urls USING (id)",
+        (count,),
+    )

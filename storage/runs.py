@@ -3,13 +3,19 @@
 import json
 import time
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from crawlrank.storage.database import Connection
 
 
 def timestamp() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return _as_text(int(time.time()))
+
+
+@lru_cache(maxsize=1)
+def _as_text(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
 def start_run(db: Connection, kind: str, settings: Mapping[str, Any]) -> int:

@@ -31,6 +31,7 @@ class Scan(NamedTuple):
     h1: str
     notes: list[Note]
     has_password_field: bool
+    images: bytes  # the addresses of those outside navigation
     hrefs: bytes  # distinct and without fragments, each ending in a zero byte
     anchors: str  # one a line
     link_flags: bytes
@@ -93,7 +94,7 @@ class Scanner:
         sizes, _, unsure = pens.T.tolist()
         if any(unsure) and not repaired:
             return None
-        text, h1, notes, _, hrefs, best = [
+        text, h1, notes, _, hrefs, best, images = [
             room.out[row, :size].tobytes() for row, size in enumerate(sizes)
         ]
         fields = iter(notes.decode().split("\0"))
@@ -102,6 +103,7 @@ class Scanner:
             h1.decode(),
             list(map(Note, *[fields] * len(Note._fields))),
             bool(document & v.PASSWORD),
+            images,
             hrefs,
             best.decode(),
             links[:count, anchors.FLAGS].astype(np.uint8).tobytes(),

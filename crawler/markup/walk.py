@@ -32,6 +32,7 @@ from crawlrank.crawler.markup.writing import (
     ANCHORS,
     GAP,
     HEADING,
+    IMAGES,
     NOTES,
     SIZE,
     TEXT,
@@ -138,6 +139,9 @@ def walk(
                 _write_note(source, name_start, entities, spans, present, state, out, pens)
                 write_text(source, index, end, entities, out, pens, wide(NOTES), collapsed)
                 write_value(source, end, end, entities, out, pens, wide(NOTES))
+            if traits & v.IMAGE and present >> v.SRC & 1 and not state & v.CHROME:
+                address = spans[v.SRC]
+                write_value(source, address[0], address[1], entities, out, pens, wide(IMAGES))
             if traits & v.H1 and not heading_depth and not pens[HEADING, SIZE]:
                 heading_depth = depth + 1
         if not (traits & v.VOID or (traits & v.SELF_CLOSED and state & v.FOREIGN)):

@@ -25,8 +25,8 @@ from crawlrank.crawler.markup.tokens import (
     slot_of,
 )
 
-TEXT, HEADING, NOTES, ANCHORS, HREFS, BEST_ANCHORS = range(6)
-ROWS = 6
+TEXT, HEADING, NOTES, ANCHORS, HREFS, BEST_ANCHORS, IMAGES = range(7)
+ROWS = 7
 SIZE, GAP, UNSURE = range(3)
 
 _SEMICOLON, _EQUALS, _RETURN, _TAB = b";=\r\t"

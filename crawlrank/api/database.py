@@ -3,9 +3,11 @@
 Heavy modules are imported by the methods that need them, so that the others start fast.
 """
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +19,11 @@ from crawlrank.storage.reports import Listing, Parameters
 if TYPE_CHECKING:
     from crawlrank.api.ranking import RankSummary
 
+log = logging.getLogger(__name__)
+
 Names = str | Iterable[str]
 
-# For the orders of `top` that need one: where a job publishes them, and that job.
-_JOBS = {
-    "cheirank": ("reverse_generation", "rank --reverse"),
-    "host": ("host_generation", "rank --by-host"),
-}
+_JOBS = {"cheirank": "reverse", "host": "by-host"}  # for the orders that plain `rank` does not give
 
 
 class Database:
@@ -70,10 +70,12 @@ class Database:
             if topic is not None:
                 _required_topic(db, topic)
             if by != "opic":
-                _require_scores(db, *_JOBS.get(by, ()))
+                _require_scores(db, _JOBS.get(by, "rank"))
             listing = reports.top(db, by, topic, _limit(n))
         if topic is not None and not listing:
             raise CrawlrankError(f"the topic {topic!r} has no scores yet: run `crawlrank rank`")
+        if by == "opic" and not listing:
+            log.warning("OPIC comes from crawling, and this file holds no crawl")
         return listing
 
     def status(self, n: int = 0) -> Listing:
@@ -130,7 +132,7 @@ class Database:
         from crawlrank.api.topics import add_topic
 
         with connect(self.path) as db, transaction(db):
-            return add_topic(db, name, _listed(urls), _listed(match))
+            return add_topic(db, str(name), _listed(urls), _listed(match))
 
     def topic_import(self, file: str | os.PathLike[str]) -> dict[str, int]:
         """Add the topics of a `topic, url` table. Returns the number of pages for each."""
@@ -164,9 +166,12 @@ def open(db: str | os.PathLike[str]) -> Database:
     return Database(db)
 
 
-def _require_scores(db: Connection, pointer: str = "generation", job: str = "rank") -> None:
-    if not get_meta(db, pointer):
-        raise CrawlrankError(f"there are no such scores yet: run `crawlrank {job}`")
+def _require_scores(db: Connection, kind: str = "rank") -> None:
+    command = "`crawlrank rank`" if kind == "rank" else f"`crawlrank rank --{kind}`"
+    if not (basis := get_meta(db, f"{kind}_basis")):
+        raise CrawlrankError(f"there are no such scores yet: run {command}")
+    if basis[0] != get_meta(db, "revision"):
+        log.warning("the database has changed since these scores were computed: run %s", command)
 
 
 def _required_topic(db: Connection, name: str) -> int:
@@ -180,6 +185,6 @@ def _listed(names: Names) -> list[str]:
 
 
 def _limit(n: int) -> int:
-    if n < 0:
+    if not isinstance(n, Integral) or n < 0:
         raise UsageError("-n must be 0 (all rows) or more")
-    return min(n, 2**31 - 1)
+    return min(int(n), 2**31 - 1)

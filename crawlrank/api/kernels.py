@@ -97,6 +97,8 @@ def _read_weights(values: Any) -> Floats | None:
 
 
 def _read_teleport(teleport: Any, size: int, nodes: Nodes) -> Floats:
+    if nodes is not None and hasattr(teleport, "to_dict"):  # a Series, whose index names the nodes
+        teleport = teleport.to_dict()
     if isinstance(teleport, Mapping):
         if nodes is None:
             raise UsageError("teleport may be a dict only for a networkx graph; pass an array.")

@@ -1,23 +1,20 @@
 """`import`: edge lists, pages and archives. All of it goes in, or nothing does."""
 
-import json
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from crawlrank.config.errors import UsageError
+from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.config.sources import chosen_settings
 from crawlrank.crawler.urls import origin_of, try_resolve
-from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection, connect, set_meta, transaction
-from crawlrank.storage.delimited import NumberedRow, bad_row, open_text
-from crawlrank.storage.edge_columns import Layout
-from crawlrank.storage.edge_lists import EdgeList, collect_edges, read_edge_list
-from crawlrank.storage.imports import Nodes, write_edges, write_page
+from crawlrank.storage.edge_columns import Layout, is_known_header
+from crawlrank.storage.edge_lists import EdgeList, collect_edges, edges_of_table, read_edge_list
+from crawlrank.storage.imports import Nodes, imported_url_on_a_crawled_host, write_edges
 from crawlrank.storage.locks import exclusive
 from crawlrank.storage.remembered import settings_for
 from crawlrank.storage.runs import finish_run, start_run
@@ -43,6 +40,8 @@ def load(
     JSON Lines with url, title and text. The settings, such as `content_selector`, apply to `warc`.
     """
     archives = [Path(warc)] if isinstance(warc, str | os.PathLike) else list(map(Path, warc))
+    if not isinstance(pages, str | os.PathLike | None) or not isinstance(columns, str | None):
+        raise UsageError("pages must be a file, and columns a text such as 'from,to'")
     if links is None and not pages and not archives:
         raise UsageError("give --links, --pages or --warc")
     if links is None and (undirected or columns):
@@ -59,8 +58,11 @@ def load(
             if is_new:
                 path.unlink(missing_ok=True)
             raise
+    if edges and edges.sources:
+        first, second = (list(edges.labels)[ends[0]] for ends in (edges.sources, edges.targets))
+        log.info("columns: %s; the first link is %r -> %r", edges.layout, first, second)
     for kind, numbers in counts.items():
-        log.info("%s: %s", kind, ", ".join(f"{n:,} {what}" for what, n in numbers.items()))
+        log.info("%s: %s", kind, ", ".join(f"{what} {n:,}" for what, n in numbers.items()))
     return counts
 
 
@@ -78,13 +80,17 @@ def _write(
 
         counts["warc"] = import_archives(db, nodes, archives, settings)
     if pages:
-        counts["pages"] = _import_pages(db, nodes, Path(pages))
+        from crawlrank.api.page_files import import_pages
+
+        counts["pages"] = import_pages(db, nodes, Path(pages))
     if archives or pages:
         set_meta(db, banding=None)  # the next crawl indexes the new signatures
     if edges:
         distinct = write_edges(db, nodes, edges)
         counts["links"] = Counter({"rows read": 0, "nodes": len(edges.labels), "links": distinct})
         counts["links"].update({"repeats merged": len(edges.sources) - distinct, **edges.counts})
+    if url := imported_url_on_a_crawled_host(db):
+        raise CrawlrankError(f"the crawl in this file would never fetch {url}: use a new file")
     shown = {
         kind: {what: n for what, n in numbers.items() if n or what.endswith("read")}
         for kind, numbers in counts.items()
@@ -96,54 +102,36 @@ def _write(
 def _read_links(links: Any, undirected: bool, columns: str | None) -> EdgeList:
     if isinstance(links, str | os.PathLike):
         return read_edge_list(Path(links), undirected=undirected, columns=columns)
-    if hasattr(links, "is_directed"):
-        raise UsageError("give a networkx graph as `graph.edges(data='weight', default=1)`")
-    if hasattr(links, "itertuples"):
-        links = links[columns.split(",")] if columns else links
-        links = links.itertuples(index=False)
-    rows = [[str(cell) for cell in row] for row in links]
-    layout = Layout(weight=2 if any(len(row) > 2 for row in rows) else None)
-    numbered: Iterator[NumberedRow] = enumerate(rows, 1)
-    return collect_edges(Path("links"), numbered, layout, undirected=undirected)
+    names = list(links.columns) if hasattr(links, "itertuples") else []
+    rows = list(links.itertuples(index=False) if names else links)
+    if rows and isinstance(rows[0], Mapping):
+        names = list(rows[0])
+        rows = [[row.get(name) for name in names] for row in rows]
+    if isinstance(links, Mapping) or hasattr(links, "is_directed") or not all(map(_is_row, rows)):
+        raise UsageError(
+            "links must be a file, a DataFrame, or rows of (source, target[, weight]),"
+            " such as graph.edges(data='weight', default=1)"
+        )
+    place, cells = Path("links"), [list(map(_as_cell, row)) for row in rows]
+    if not any(isinstance(name, str) for name in names) and not columns:
+        layout = Layout(weight=2 if any(len(row) > 2 for row in cells) else None)
+        return collect_edges(place, enumerate(cells, 1), layout, undirected=undirected)
+    if names and not columns and len(names) == 2 and not is_known_header(names):
+        columns = ",".join(map(str, names))
+    table = enumerate([list(map(str, names)), *cells] if names else cells, not names)
+    return edges_of_table(place, table, undirected=undirected, columns=columns)
 
 
-def _import_pages(db: Connection, nodes: Nodes, path: Path) -> Counter[str]:
-    from crawlrank.analysis.minhash import sketch
-
-    seen, read = set(), 0
-    with open_text(path) as file:
-        for line, written in enumerate(file, 1):
-            if not written.strip():
-                continue
-            fields = _page_fields(path, line, written)
-            page = int(nodes.add([fields["url"].strip()], State.IMPORTED)[0])
-            write_page(db, page, fields, sketch(fields.get("text", "").encode()))
-            seen.add(page)
-            read += 1
-    return Counter({"rows read": read, "pages": len(seen), "repeats merged": read - len(seen)})
+def _is_row(row: object) -> bool:
+    return isinstance(row, Iterable) and not isinstance(row, str | bytes | Mapping)
 
 
-def _page_fields(path: Path, line: int, written: str) -> dict[str, str]:
-    try:
-        record = json.loads(written, strict=False)
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "nested too deeply")
-        raise bad_row(
-            path, line, f"not JSON Lines, which has one object a line ({cause})"
-        ) from None
-    if not isinstance(record, dict):
-        raise bad_row(path, line, "not JSON Lines, which has one object a line")
-    named = {key.strip().lower(): value for key, value in record.items() if value is not None}
-    fields = {}
-    for name in named.keys() & {"url", "title", "text", "description", "lang"}:
-        if isinstance(named[name], dict | list):
-            raise bad_row(path, line, f"{name!r} must be text")
-        fields[name] = str(named[name]).replace("\0", " ").encode(errors="replace").decode()
-    if not fields.get("url", "").strip():
-        raise bad_row(path, line, "a page needs a 'url'")
-    if len(fields) == 1 < len(record) == len(named):
-        raise bad_row(path, line, "a page needs a 'text' or a 'title'")
-    return fields
+def _as_cell(value: object) -> str:
+    """A column of integers with a gap in it comes as floats."""
+    text = str(value)
+    if isinstance(value, str):
+        return text
+    return "" if text in ("None", "nan", "<NA>", "NaT") else text.removesuffix(".0")
 
 
 def _origin_if_url(label: str) -> str | None:

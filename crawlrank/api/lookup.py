@@ -3,14 +3,19 @@
 from contextlib import suppress
 
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.crawler.urls import parse_typed
+from crawlrank.crawler.urls import origin_of, parse_typed, try_resolve
 from crawlrank.storage.database import Connection
 from crawlrank.storage.reports import find_page
+from crawlrank.storage.resume import read_seeds
 
 
 def page_named(db: Connection, name: str) -> int | None:
-    """By its label as it stands, or by its URL however that is typed."""
+    """By its label, by its URL however that is typed, or by its path on a seed's site."""
     page = find_page(db, name)
+    if page is None and name.startswith("/"):
+        origins = {origin_of(url) for _, url, _ in read_seeds(db)}
+        pages = {find_page(db, try_resolve(origin, name) or "") for origin in origins} - {None}
+        return pages.pop() if len(pages) == 1 else None
     if page is None:
         with suppress(UsageError):
             url, _ = parse_typed(name)

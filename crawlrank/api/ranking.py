@@ -10,9 +10,10 @@ from typing import Any
 from crawlrank.config.errors import UsageError
 from crawlrank.config.settings import DECLARATIONS, flag
 from crawlrank.config.sources import chosen_settings
-from crawlrank.storage.database import connect, get_meta, transaction
+from crawlrank.config.wording import counted
+from crawlrank.storage.database import connect, get_meta
 from crawlrank.storage.locks import exclusive
-from crawlrank.storage.remembered import remember, settings_for
+from crawlrank.storage.remembered import announce_inherited, remember, settings_for
 
 log = logging.getLogger(__name__)
 
@@ -48,8 +49,7 @@ def rank(
     with connect(path) as db, exclusive(path, "rank", wait=after_crawl):
         resolved = settings_for(db, chosen)
         if not after_crawl:
-            with transaction(db):
-                remember(db, resolved, ranking_only=True, store=kind == "rank")
+            announce_inherited(resolved, ranking_only=True)
         # All that the scores depend on. Read before the graph, so that it is never the newer.
         basis = [get_meta(db, "revision"), resolved.settings.public(ranking_only=True)]
         if not force and get_meta(db, f"{kind}_basis") == basis:
@@ -58,9 +58,11 @@ def rank(
         from crawlrank.api.scoring import score  # an idle run under cron need not load Numba
 
         counts, solution = score(db, resolved.settings, kind, basis)
+        if kind == "rank":
+            remember(db, chosen)
     seconds = time.monotonic() - started
-    unit = "hosts" if kind == "by-host" else "pages"
-    log.info(f"ranked {counts['nodes']:,} {unit} and {counts['links']:,} links in {seconds:.1f} s")
+    nodes = counted(counts["nodes"], "host" if kind == "by-host" else "page")
+    log.info(f"ranked {nodes} and {counted(counts['links'], 'link')} in {seconds:.1f} s")
     return RankSummary(
         True, seconds, counts["nodes"], counts["links"], solution.iterations, solution.residual
     )

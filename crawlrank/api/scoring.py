@@ -41,8 +41,8 @@ def score(
             generation.write("reverse_ranks", settled.folding.pages, solution.scores)
         else:
             graph, solution = _score_hosts(settled, settings, generation)
-    except CrawlrankError as error:
-        finish_run(db, run, f"failed: {error}", {})
+    except (CrawlrankError, KeyboardInterrupt) as error:
+        finish_run(db, run, f"failed: {error}" if str(error) else "interrupted", {})
         raise
     counts = {"nodes": graph.size, "links": len(graph.targets), "duplicates": len(settled.copies)}
     with generation.publishing():
@@ -95,9 +95,9 @@ def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:
         between_sites = views.one_vote_a_site(graph, settled.sites)
         graph = graph if is_automatic and not len(between_sites.targets) else between_sites
     if graph is settled.graph:
-        log.info("HITS counts every link (--site-votes off)")
+        log.info("HITS counts every link: site votes are off")
     else:
-        log.info("HITS counts links between sites, one vote a site (--site-votes on)")
+        log.info("HITS counts only links between sites: site votes are on")
     return graph
 
 

@@ -27,7 +27,7 @@ def add_topic(db: Connection, name: str, urls: Sequence[str], globs: Sequence[st
         raise UsageError(f"the topic {name!r} needs some URLs or a --match")
     named = {url: page_named(db, url) for url in urls}
     if unknown := [url for url, page in named.items() if page is None]:
-        raise CrawlrankError(f"the topic {name!r} matches no page for {unknown[0]!r}")
+        raise CrawlrankError(f"the topic {name!r} matches no page: {unknown[0]!r} is unknown")
     pages = [page for page in named.values() if page]
     matched = {*pages, *topics.matching_pages(db, globs)}
     if not topics.any_rankable(db, matched):
@@ -41,23 +41,25 @@ def import_topics(db: Connection, path: Path) -> dict[str, int]:
     """Call this inside a transaction. A list may be older than the crawl, so unknown URLs pass."""
     with read_rows(path) as numbered:
         rows = list(numbered)
-    topic_column, url_column = 0, 1
+    topic_column, url_column, width = 0, 1, 0
     for index, (_, cells) in enumerate(rows[:20]):
+        if any(page_named(db, cell) for cell in cells[1:2] if header_word(cell) not in _HEADERS[1]):
+            break  # a row of data, so there is no header
         header = list(map(header_word, cells))
         named = [[header.index(word) for word in words if word in header] for words in _HEADERS]
         if all(named):
             (topic_column, *_), (url_column, *_) = named
-            rows = rows[index + 1 :]
+            rows, width = rows[index + 1 :], len(cells)
             break
-    else:
+    if not width:
         rows = list(dropwhile(lambda row: not all(row[1][:2]) or len(row[1]) < 2, rows))
     members: dict[str, tuple[list[str], list[str]]] = {}
     spellings: dict[str, str] = {}
     unknown = []
     for line, cells in rows:
         name, url = ("".join(cells[at : at + 1]) for at in (topic_column, url_column))
-        if not name or not url:
-            raise bad_row(path, line, "a row needs a topic and a URL")
+        if not name or not url or any(cells[width or 2 :]):
+            raise bad_row(path, line, "a row needs one topic and one URL")
         urls, globs = members.setdefault(spellings.setdefault(name.lower(), name), ([], []))
         if page_named(db, url):
             urls.append(url)

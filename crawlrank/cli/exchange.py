@@ -8,14 +8,35 @@ import click
 import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.display import say
+from crawlrank.config.wording import counted
+
+
+def _once(_: click.Context, __: click.Parameter, files: tuple[Path, ...]) -> Path | None:
+    if len(files) > 1:
+        raise click.BadParameter("give one file, and run `import` again for the next")
+    return files[0] if files else None
 
 
 @click.command("import")
 @options.database
-@click.option("--links", type=options.FILE, metavar="FILE", help="An edge list.")
+@click.option(
+    "--links",
+    type=options.FILE,
+    metavar="FILE",
+    callback=_once,
+    multiple=True,
+    help="An edge list.",
+)
 @click.option("--undirected", is_flag=True, help="Each row of the edge list links both ways.")
 @click.option("--columns", metavar="SOURCE,TARGET[,WEIGHT]", help="Its columns: names or numbers.")
-@click.option("--pages", type=options.FILE, metavar="FILE", help="JSON Lines: url, title, text.")
+@click.option(
+    "--pages",
+    type=options.FILE,
+    metavar="FILE",
+    callback=_once,
+    multiple=True,
+    help="JSON Lines: url, title, text.",
+)
 @click.option("--warc", type=options.FILE, metavar="FILE", multiple=True, help="A web archive.")
 @click.option("--content-selector", metavar="CSS", help="Where an archived page's content is.")
 def import_(db: Path, content_selector: str | None, **inputs: Any) -> None:
@@ -34,4 +55,4 @@ def import_(db: Path, content_selector: str | None, **inputs: Any) -> None:
 def export(db: Path, file: Path, table: str | None) -> None:
     """Write FILE: .graphml, .gexf, .csv, .tsv, .parquet, or .jsonl for a corpus."""
     rows = crawlrank.open(db).export(file, table=table)
-    say(f"wrote {rows:,} {'rows' if table else 'pages'} to {file}")
+    say(f"wrote {counted(rows, 'row' if table else 'page')} to {file}")

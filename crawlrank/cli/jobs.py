@@ -10,6 +10,8 @@ import click
 import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.display import progress_display, say
+from crawlrank.config.settings import DECLARATIONS
+from crawlrank.config.sources import as_flags
 
 
 @click.command()
@@ -26,7 +28,10 @@ def crawl(
 
     urls = [*seed, *(read_seeds(seeds) if seeds else ())]
     settings = options.given(settings)
-    resume = f"to resume, run the same command again, or: crawlrank crawl {shlex.quote(str(db))}"
+    resume = "to resume, run the same command again"
+    # The database knows the seeds. It must not be left to forget a proxy or a guard.
+    if not any("@" in url for url in urls) and not any(DECLARATIONS[n].secret for n in settings):
+        resume += f", or: crawlrank crawl {shlex.quote(str(db))} {as_flags(settings)}".rstrip()
 
     def run() -> None:
         with progress_display() as show:

@@ -1,5 +1,6 @@
 """The commands that only read."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,9 @@ class _ListsFollowOptions(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         expanded: list[str] = []
-        for word in args:
+        for word in (
+            part for arg in args for part in re.split(r"(?<=^--relevant)=|(?<=^--irrelevant)=", arg)
+        ):
             follows_value = expanded[-2:-1] in (["--relevant"], ["--irrelevant"])
             if follows_value and not word.startswith("-") and not args[0].startswith("-"):
                 expanded.append(expanded[-2])

@@ -51,6 +51,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, UsageError) else 1
     except (click.Abort, KeyboardInterrupt):
         return 130
+    except UnicodeEncodeError as error:
+        say(f"error: {error.object!a:.80} is not valid text")
+        return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 0
     except OSError as error:

@@ -8,7 +8,9 @@ from crawlrank.crawler.urls import parse_typed
 from crawlrank.storage.delimited import bad_row, header_word, read_rows
 
 _HEADERS = ("url", "urls", "seed", "seeds", "address", "link", "site", "website", "domain", "page")
-_LOOKS_LIKE_URL = re.compile(r"(?i)https?://|(localhost|\[[\da-f:]+\]|[\w-]+(\.[\w-]+)+)([:/?]|$)")
+_LOOKS_LIKE_URL = re.compile(
+    r"(?i)https?://|([^/\s]*@)?(localhost|[\w-]+(?=:\d)|\[[\da-f:]+\]|[\w-]+(\.[\w-]+)+)([:/?]|$)"
+)
 
 
 def read_seeds(path: Path) -> list[str]:
@@ -32,6 +34,8 @@ def read_seeds(path: Path) -> list[str]:
         seed = re.sub(r"\s+#.*", "", "".join(cells[column : column + 1]))
         try:
             parse_typed(seed)
+            if not _LOOKS_LIKE_URL.match(seed) or re.search(r"\shttps?:", seed):
+                raise UsageError("a row needs one URL")
         except UsageError as error:
             raise bad_row(path, line, str(error)) from None
         seeds.append(seed)

@@ -8,6 +8,7 @@ import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.display import say
 from crawlrank.cli.output import listing
+from crawlrank.config.wording import counted
 from crawlrank.storage.reports import Listing
 
 
@@ -24,7 +25,7 @@ def topic() -> None:
 def add(db: Path, name: str, url: tuple[str, ...], match: tuple[str, ...]) -> None:
     """Make a topic, or add to one."""
     pages = crawlrank.open(db).topic_add(name, url, match=match)
-    say(f"matched {pages:,} pages; now run `crawlrank rank`")
+    say(f"matched {counted(pages, 'page')}; now run `crawlrank rank`")
 
 
 @topic.command("import")
@@ -33,7 +34,7 @@ def add(db: Path, name: str, url: tuple[str, ...], match: tuple[str, ...]) -> No
 def import_(db: Path, file: Path) -> None:
     """Add the topics of a table with the columns topic and url."""
     pages = crawlrank.open(db).topic_import(file)
-    say(f"read {len(pages):,} topics of {sum(pages.values()):,} pages; now run `crawlrank rank`")
+    say(f"read {counted(len(pages), 'topic')}; now run `crawlrank rank`")
 
 
 @topic.command("list")

@@ -65,11 +65,15 @@ INSERT INTO states VALUES
 CREATE TABLE sitemaps (
     url TEXT PRIMARY KEY,
     nesting INTEGER NOT NULL,
-    listed INTEGER,  -- NULL until it has been asked for
+    listed INTEGER,  -- NULL while it is still to be read
     problem TEXT
 ) WITHOUT ROWID;
 
-CREATE TABLE traps (family TEXT PRIMARY KEY, skipped INTEGER NOT NULL, example TEXT) WITHOUT ROWID;
+CREATE TABLE traps (
+    family TEXT PRIMARY KEY,
+    staleness INTEGER NOT NULL,
+    skipped INTEGER NOT NULL
+) WITHOUT ROWID;
 
 -- What was fetched
 

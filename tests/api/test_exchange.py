@@ -35,6 +35,10 @@ def links(db, columns="source, target, weight", table="links"):
         "\ufeffLinks;;\r\n;;\r\nFrom;To;Weight\r\n1;2;1,5\r\n2;3;2\r\n;;\r\n3;1;1\r\n3;3;0,25\r\n",
         'sep=|\nWeight|Target ID|Source ID\n1.5|"2"|1\n2|3|2\n1|1|3\n0.25|3|3',
         "Links between my images\nleft, right, cosine\n1, 2, 1.5\n2, 3, 2\n3, 1, 1\n3, 3, 0.25\n",
+        "1 2 {'weight': 1.5}\n2 3 {'weight': 2, 'a': 1}\n3 1 {}\n3 3 {'weight': 0.25}\n",
+        "%%MatrixMarket matrix coordinate real general\n3 3 4\n1 2 1.5\n2 3 2\n3 1 1\n3 3 .25\n",
+        ",0,1,2\n0,1,2,1.5\n1,2,3,2.0\n2,3,1,1.0\n3,3,3,0.25\n",
+        "from,to,Edge Weight,type\n1,2,1.5,x\n2,3,2,y\nfrom,to,Edge Weight,type\n3,1,1,\n3,3,.25,",
         gzip.compress(b"1 2 1.5\r2 3 2\r3 1 1\r3 3 0.25\r"),
     ],
 )
@@ -50,10 +54,43 @@ def test_labels_may_be_anything():
     assert db.top(1)[0]["url"] == "cat 1.jpg"
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["a,b", "b,c", "parent,child", "child,a"],
+        ["root,1", "1,2", "2,3", "3,4"],
+        ["#python,#rust", "#rust,go", "go,#python"],
+        ["img1,img2", "img3,img4", "img5,img6"],
+        ['"Weird Al" Yankovic\tb', "b\tc"],
+    ],
+)
+def test_no_link_is_taken_for_a_header_or_a_comment(rows):
+    expected = sorted(tuple(row.replace("\t", ",").split(",")) for row in rows)
+    assert links(load("\n".join(rows)), "source, target") == expected
+
+
+def test_rows_from_python():
+    frames = pd.DataFrame({"target": [2.0], "source": [1]}), pd.DataFrame({"x": [1], "y": [2]})
+    for number, rows in enumerate([*frames, [{"target": 2, "source": 1}], [(1, 2)]]):
+        crawlrank.load(f"{number}.db", links=rows)
+        assert links(crawlrank.open(f"{number}.db")) == [("1", "2", 1.0)]
+    for rows in ([("a", None)], {"ab": ["cd"]}, ["ab"], nx.path_graph(2)):
+        with pytest.raises(CrawlrankError):
+            crawlrank.load("bad.db", links=rows)
+
+
+def test_an_import_cannot_hide_pages_from_a_crawl(serve, crawl):
+    db = crawl(serve({"/": page("/a")}), max_pages=1)
+    with pytest.raises(CrawlrankError, match="never fetch"):
+        crawlrank.load("site.db", links=[(db.origin + "/", db.origin + "/a")])
+    assert db.column("state")["/a"] == "queued"
+
+
 def test_screaming_frog():
     db = load(
-        '"All Inlinks"\n"Type","Source","Destination","Alt Text","Anchor","Follow"\n'
-        '"Hyperlink","http://a/","http://a/b","","B, the page","true"\n'
+        '"All Inlinks"\n'
+        '"Type","Source","Destination","Alt Text","Anchor","Follow","Target","Status Code"\n'
+        '"Hyperlink","http://a/","http://a/b","","B, the page","true","_blank","200"\n'
         '"Hyperlink","http://a/","http://a/b","","B","false"\n'
         '"Hyperlink","http://a/b","http://a/c","Logo","","FALSE"\n'
         '"Image","http://a/","http://a/i.png","","","true"\n'
@@ -72,10 +109,12 @@ def test_screaming_frog():
         ("a,b,1\nb,c,-1\n", "line 2: a weight must be"),
         ("a,b,1\nb,c,NaN\n", "line 2: a weight must be"),
         ("a,b,0\n", "every weight is 0"),
-        ("a;b;1,234\n", "line 1: is the comma"),
+        ("a;b;1,234\n", "line 1: is the ','"),
         ("a,b\nb,c\nc,d,e\n", "line 3: a weight must be"),
         ("source,target\nb,c\nc,d,e\n", "line 3: 3 columns"),
         ("source,target,year\na,b,2001\n", "line 1: is 'year' a weight"),
+        ("user,follows\nann,bob\nbob,ann\n", "line 1: is this a header"),
+        ("a;b;1.234\nb;c;0,5\n", "line 2: is the ','"),
         ("a,b,c,d\n", "line 1: there are 4 columns"),
         ("img_a,img_b\n" + "x,y\n" * 10, "line 1: is this a header"),
         ('a,b\nb,"c\n' + "c,d\n" * 3, "line 2: a quotation mark"),

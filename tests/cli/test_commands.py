@@ -86,6 +86,11 @@ def test_seed_files(tmp_path, content):
     assert read_seeds(tmp_path / "seeds") == ["https://a.test/x,y", "b.test"]
 
 
+def test_other_columns_are_not_part_of_a_seed(tmp_path):
+    (tmp_path / "seeds").write_text("Address,Status\nhttps://a.test/,200\nhttps://b.test/x,301\n")
+    assert read_seeds(tmp_path / "seeds") == ["https://a.test/", "https://b.test/x"]
+
+
 def test_the_demo_with_live_progress(cli):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "crawlrank.demo", "demo.db", "--delay", "0.1"]

@@ -165,3 +165,27 @@ def test_a_seed_that_failed_is_tried_again(serve, crawl):
     with pytest.raises(CrawlrankError, match="HTTP 401"):
         crawl(site)
     assert crawl(site, auth="a:b").fetched() == {"/"}
+
+
+def test_a_login_given_later_gets_past_the_login_page(serve, crawl):
+    home = page("/inside")
+    site = serve({"/": lambda r: home if r.headers["Cookie"] else redirect("/login"), "*": page()})
+    with pytest.raises(CrawlrankError, match="TLS"):  # a typo must not tie the file to that origin
+        crawl(site.url.removeprefix("http://"), header="Cookie: a=b")
+    crawl(site)
+    crawl(site, header="Cookie: a=b")
+    assert "/inside" in site.paths
+
+
+def test_the_next_run_asks_again_after_a_passing_failure(serve, crawl):
+    busy = Reply(status=503)
+    site = serve({"/": page("/a"), "/a": busy, "/sitemap.xml": busy, "*": lambda _: page()})
+    assert crawl(site).column("status")["/a"] == 503
+    site.routes |= {"/a": page("/b"), "/sitemap.xml": site.url + "orphan"}
+    assert crawl().fetched() == {"/", "/a", "/b", "/orphan"}
+
+
+def test_a_waiting_host_holds_no_place_in_the_budget(serve, crawl):
+    busy = serve({"/": Reply(status=429, headers={"Retry-After": 200})})
+    other = serve({"*": lambda _: page(*range(30))})
+    assert crawl(other, busy, max_pages=12, max_time=60).summary.outcome == "page budget"

@@ -1,4 +1,6 @@
+import sqlite3
 import zlib
+from contextlib import closing
 
 import pytest
 
@@ -114,3 +116,59 @@ def test_opic_history_stays_bounded(serve, crawl):
         crawl(refresh=True, rank=False)
         totals += db.rows("SELECT total(history) FROM frontier")[0]
     assert totals[-1] == pytest.approx(totals[-4], rel=0.1)
+
+
+@pytest.mark.parametrize("wall", [redirect("/session/new"), Reply(status=403)])
+def test_a_wall_before_the_whole_site_erases_neither_pages_nor_redirects(serve, crawl, wall):
+    routes = {"/": redirect("/en/", 301), "/en/": page("/old", *range(9)), "/old": redirect("/1")}
+    site = serve(routes | {f"/en/{n}": page() for n in range(9)} | {"/1": page()})
+    db = crawl(site)
+    before = db.rows("SELECT * FROM ranked_links")
+    site.routes = {"*": wall, "/session/new": LOGIN, "/robots.txt": ""}
+    with pytest.raises(CrawlrankError, match="refresh stopped"):
+        crawl(refresh=True)
+    db.rank(force=True)
+    assert db.rows("SELECT * FROM ranked_links") == before
+    assert db.column("depth")["/1"] == 1
+
+
+def test_a_page_that_has_moved_is_followed(serve, crawl):
+    site = serve({"/": page("/a", "/b"), "*": lambda _: page()})
+    crawl(site)
+    site.routes |= {"/a": redirect("/guides/oauth2/", 301), "/b": redirect("/away")}
+    expected = {"/a": "changed", "/b": "kept", "/guides/oauth2/": "new", "/away": "new"}
+    assert changes(crawl(refresh=True)) == expected
+
+
+def test_a_host_with_a_quota_is_refreshed_over_several_runs(serve, crawl):
+    pages, quota = {f"/{n}": page() for n in range(12)}, [99]
+
+    def route(request):
+        quota[0] -= 1
+        return (
+            pages[request.path]
+            if quota[0] >= 0
+            else Reply(status=429, headers={"Retry-After": 999})
+        )
+
+    site = serve({"/": page(*pages), **dict.fromkeys(pages, route)})
+    crawl(site)
+    refreshed = []
+    for _ in range(3):
+        with closing(sqlite3.connect("site.db")) as file, file:
+            file.execute("UPDATE hosts SET not_before = NULL")  # the wait is over
+        quota[0] = 4
+        site.requests.clear()
+        crawl(refresh=True, per_host=1)
+        refreshed += [path for path in site.paths if path != "/"][:4]
+    assert sorted(refreshed) == sorted(pages)
+
+
+def test_sitemaps_and_robots_are_read_again(serve, crawl):
+    site = serve({"/": page(), "/a": page(), "/sitemap.xml": "<urlset><url><loc>/a</loc></url>"})
+    assert crawl(site).column("in_sitemap")["/a"] == 1
+    site.routes["/sitemap.xml"] = "<urlset/>"
+    assert crawl(refresh=True).column("in_sitemap")["/a"] == 0
+    site.routes["/robots.txt"] = "User-agent: *\nDisallow: /"
+    with pytest.raises(CrawlrankError, match=r"robots\.txt"):
+        crawl(refresh=True)

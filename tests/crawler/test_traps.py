@@ -1,4 +1,5 @@
 import calendar
+import datetime
 import itertools
 import random
 import secrets
@@ -135,3 +136,23 @@ def test_a_shops_filters(serve, crawl):
     assert (db.summary.outcome, bool(traps(db))) == ("done", True)
     assert db.summary.pages < 800
     assert max(map(site.paths.index, products)) < 40 + 24 + 5
+
+
+def _day(n):
+    return datetime.date(2020, 1, 1) + datetime.timedelta(n)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_trap"),
+    [
+        (lambda n: f"/events?offset={n}", lambda n: f"No events on {_day(n):%A %d %B %Y}", True),
+        (lambda n: f"/cal/{_day(n)}", lambda n: f"Nothing. Generated in 0.0{n * 7} seconds", True),
+        (lambda n: f"/weather/{_day(n)}", lambda n: f"High {n * 7 % 31} low {n % 29}", False),
+        (lambda n: f"/photo/{n}", lambda n: f"<img src=/{n * 7}.jpg>", False),
+    ],
+)
+def test_what_counts_as_new_content(serve, crawl, path, text, is_trap):
+    site = serve({path(n): page(path(n + 1), text=text(n)) for n in range(600)})
+    for _ in range(3):  # short runs add up
+        db = crawl(site.origin + path(0), max_pages=210, rank=False)
+    assert (len(db.fetched()) < 300, len(db.fetched()) == 600) == (is_trap, not is_trap)
