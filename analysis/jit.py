@@ -39,8 +39,10 @@ def kernel(**options: Any) -> Callable[[F], F]:
 
 
 def loop(function: F) -> F:
-    """A kernel that allocates nothing. It counts no references, so calls cost next to nothing."""
-    return kernel(_nrt=False, forceinline=True)(function)
+    """A short kernel that allocates nothing, and so needs no reference counts. It keeps the GIL,
+    since getting that back from another thread would take longer than the work.
+    """
+    return kernel(_nrt=False, forceinline=True, nogil=False)(function)
 
 
 @cache

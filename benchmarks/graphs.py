@@ -27,10 +27,13 @@ def wikispeedia(data: Path = DATA) -> sparse.csr_array:
 
 
 def openjdk(data: Path = DATA) -> sparse.csr_array:
-    """The graph of the crawl that the crawler's benchmark leaves behind."""
+    """The graph of the crawl that the correctness benchmark leaves behind."""
     address = _existing(CACHE / "openjdk.db").as_uri() + "?mode=ro"
     with closing(sqlite3.connect(address, uri=True)) as db:
-        return _labelled(db.execute("SELECT source, target, weight FROM ranked_links").fetchall())
+        links = db.execute("SELECT source, target, weight FROM ranked_links").fetchall()
+    if not links:
+        raise FileNotFoundError("the crawl is not ranked: run the correctness benchmark first")
+    return _labelled(links)
 
 
 def generated(data: Path = DATA) -> sparse.csr_array:

@@ -95,7 +95,7 @@ class Frontier:
         return changed.tolist()  # type: ignore[no-any-return]
 
     def set_state(self, pages: int | Ints, state: State) -> None:
-        self.state[pages] = state
+        self.state[pages] = int(state)  # NumPy takes microseconds to inspect an enum
         self._dirty[pages] = queues.CHANGED
         if state > State.IMPORTED:  # cash would lie idle there
             self.virtual_cash += int(self._cash[pages].sum())

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.graph import Ints
-from crawlrank.analysis.jit import kernel, wide
+from crawlrank.analysis.jit import kernel, loop, wide
 from crawlrank.storage.codes import Flag, LinkFlag, State
 
 ROW = np.dtype(
@@ -39,7 +39,7 @@ _QUEUED, _IMPORTED = int(State.QUEUED), int(State.IMPORTED)
 _FOLLOWED, _VOUCHED, _DUE, _LINK_FOLLOWED = Flag.FOLLOWED, Flag.VOUCHED, Flag.DUE, LinkFlag.FOLLOWED
 
 
-@kernel()
+@loop
 def _meld(rows: Rows, first: int, second: int) -> int:
     if not first or not second:
         return first or second
@@ -57,7 +57,7 @@ def _meld(rows: Rows, first: int, second: int) -> int:
     return first
 
 
-@kernel()
+@loop
 def _promote(rows: Rows, roots: Ints, page: int) -> None:
     """Put a row into its heap, or move it up after its place in the order has improved."""
     row = rows[page]
@@ -75,7 +75,7 @@ def _promote(rows: Rows, roots: Ints, page: int) -> None:
     roots[row["host"]] = _meld(rows, wide(roots[row["host"]]), page)
 
 
-@kernel()
+@loop
 def push(rows: Rows, roots: Ints, pages: Ints) -> int:
     """Returns how many were not queued already."""
     added = 0
@@ -85,7 +85,7 @@ def push(rows: Rows, roots: Ints, pages: Ints) -> int:
     return added
 
 
-@kernel()
+@loop
 def pop(rows: Rows, roots: Ints, host: int) -> int:
     top = roots[host]
     page, paired = wide(rows[top]["child"]), wide(0)
@@ -104,7 +104,7 @@ def pop(rows: Rows, roots: Ints, host: int) -> int:
     return int(top)
 
 
-@kernel()
+@kernel(nogil=False)
 def reach(
     rows: Rows, roots: Ints, pages: Ints, link_flags: bytes, flags: int, depth: int, hops: int
 ) -> NDArray[np.int64]:
@@ -127,7 +127,7 @@ def reach(
     return to_judge[:count]
 
 
-@kernel()
+@kernel(nogil=False)
 def pay(
     rows: Rows,
     roots: Ints,

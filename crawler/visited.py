@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_digest
 
 from crawlrank.analysis.graph import Ints
-from crawlrank.analysis.jit import kernel
+from crawlrank.analysis.jit import loop
 
 Hashes = NDArray[np.int64]
 
@@ -43,7 +43,7 @@ class VisitedSet:
         self._add(known)
 
 
-@kernel()
+@loop
 def _intern(hashes: Hashes, known: Hashes, slots: Ints, limit: int, ids: Ints) -> int:
     mask = len(slots) - 1
     for index in range(len(hashes)):
