@@ -32,7 +32,8 @@ def main(*names: str) -> None:
     if unknown := set(names) - set(graphs.LOADERS):
         raise SystemExit(f"no such graph: {', '.join(sorted(unknown))}")
     warnings.filterwarnings("ignore", "More than 30% of hub or authority scores")
-    pagerank([[0, 1], [0, 0]]), hits([[0, 1], [0, 0]])  # compile, or load the compiled code
+    tiny = [[0, 1], [0, 0]]  # to compile, or to load the compiled code
+    pagerank(tiny), pagerank(tiny, np.ones((2, TOPICS))), hits(tiny)
 
     for name in names or graphs.LOADERS:
         try:

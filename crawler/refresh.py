@@ -48,7 +48,7 @@ class Obstacles:
         self._open_seeds = working_seeds
         self._asked = self._blocked = 0
         self._latest = ""
-        self._seed_problem: str | None = None
+        self._problem: str | None = None
         self._detours: set[str] = set()
 
     def find(self, job: Job, visit: Visit, old_target: str | None, old_size: int) -> str | None:
@@ -66,14 +66,14 @@ class Obstacles:
             self._latest = cause
             self._open_seeds -= job.purpose is Purpose.SEED
             if self._open_seeds == 0 and job.purpose is Purpose.SEED:
-                self._seed_problem = f"{job.url} now gives {cause}"
+                self._problem = f"{job.url} now gives {cause}"
         return cause
 
     def problem(self, *, at_end: bool) -> str | None:
         enough = at_end or self._asked >= _PAGES_BEFORE_JUDGING
-        if enough and 2 * self._blocked > self._asked and not self._seed_problem:
-            return f"{self._blocked} of {self._asked} stored pages now give {self._latest}"
-        return self._seed_problem
+        if enough and 2 * self._blocked > self._asked and not self._problem:
+            self._problem = f"{self._blocked} of {self._asked} stored pages now give {self._latest}"
+        return self._problem
 
     def _cause(self, job: Job, visit: Visit, old_target: str | None, old_size: int) -> str | None:
         previous, page = job.previous, visit.page

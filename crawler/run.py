@@ -53,11 +53,12 @@ def run_crawl(
         stored_seeds = [url for _, url, given in resume.read_seeds(db) if given]
         _check(settings, has_seeds=bool(logins or stored_seeds))
         # Credentials go to the seeds that they came with; failing those, where they went before.
-        needed = resume.origins_with_pages(db, get_meta(db, "credentials_for", []))
+        earlier = get_meta(db, "credentials_for", [])
+        needed = resume.origins_with_pages(db, earlier)
         origins: dict[str, str | None] = {}
         for url, login in logins.items():
             origins[origin_of(url)] = login or origins.get(origin_of(url))
-        origins = origins or dict.fromkeys(needed or map(origin_of, stored_seeds))
+        origins = origins or dict.fromkeys(earlier or map(origin_of, stored_seeds))
         headers, with_credentials = headers_by_origin(settings, origins, needed)
         new_logins = set(with_credentials) - set(needed)
         announce_inherited(resolved)
