@@ -1,9 +1,10 @@
 """Near-duplicate groups that do not depend on the order in which pages were fetched.
 
 LSH splits the pages into clusters that may hold duplicates. Within a cluster the search is exact:
-with shingles ordered from rare to common, two sets can only reach the threshold if their first
-few shingles overlap (the prefix filter). So many pages on one template cost no more than reading
-them, although LSH cannot tell them apart.
+with shingles ordered from rare to common, two sets can only reach the threshold if their first few
+shingles overlap (the prefix filter), and the later the first shared shingle comes in one, the
+smaller the other must be (the positional filter). So many pages on one template cost no more than
+reading them, although LSH cannot tell them apart.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.graph import Floats, Offsets
-from crawlrank.analysis.jit import kernel
+from crawlrank.analysis.jit import kernel, loop
 from crawlrank.analysis.shingles import shingle_set
 
 Indices = NDArray[np.int64]
@@ -48,7 +49,8 @@ def match_in_order(texts: Iterable[bytes], threshold: float) -> Iterator[tuple[i
     for index in range(len(sets)):
         shingles[offsets[index] : offsets[index + 1]].sort()
     originals, similarities = np.full(len(sets), -1), np.zeros(len(sets))
-    _match(offsets, shingles, np.full(len(counts), -1), threshold, originals, similarities)
+    lists = np.full((len(counts), 3), (-1, 2**31 - 1, 0))
+    _match(offsets, shingles, lists, threshold, originals, similarities)
     for index in np.flatnonzero(originals >= 0).tolist():
         yield index, int(originals[index]), float(similarities[index])
 
@@ -64,7 +66,7 @@ def _unite(parents: Indices, firsts: Indices, seconds: Indices) -> None:
             first = above
 
 
-@kernel()
+@loop
 def _similarity(first: Indices, second: Indices, threshold: float) -> float:
     """Exact for sorted sets that reach the threshold; 0 as soon as they cannot."""
     spare = (len(first) + len(second)) * (1 - threshold) / (1 + threshold) + 1
@@ -79,16 +81,24 @@ def _similarity(first: Indices, second: Indices, threshold: float) -> float:
     return shared / (len(first) + len(second) - shared) if shared else 0.0
 
 
+@loop
+def _largest_match(size: int, position: int, threshold: float) -> int:
+    """The largest set that can match one of this size, if they share nothing before `position`."""
+    return int((size - position) * (1 + threshold) / threshold - size + 1e-6)
+
+
 @kernel()
 def _match(
     offsets: Offsets,
     shingles: Indices,
-    latest: Indices,
+    lists: Indices,
     threshold: float,
     originals: Indices,
     similarities: Floats,
 ) -> None:
     # The kept sets with a shingle in their prefix form a list: latest[shingle], earlier[...], ...
+    # Beside it stand the size of its smallest set, and the largest size that any could match.
+    latest, smallest, largest_match = lists[:, 0], lists[:, 1], lists[:, 2]
     earlier, owner = np.empty(len(shingles), np.int64), np.empty(len(shingles), np.int32)
     last_compared = np.empty(len(originals), np.int64)
     entries = 0
@@ -96,17 +106,24 @@ def _match(
         last_compared[page] = -1
         own = shingles[offsets[page] : offsets[page + 1]]
         prefix = own[: int(len(own) * (1 - threshold) + 1e-6) + 1]
-        for shingle in prefix:
-            entry = latest[shingle]
+        for position, shingle in enumerate(prefix):
+            largest = _largest_match(len(own), position, threshold)
+            fits = smallest[shingle] <= largest and len(own) <= largest_match[shingle]
+            entry = latest[shingle] if fits else -1
             while entry >= 0:
                 kept, entry = owner[entry], earlier[entry]
                 if last_compared[kept] == page or 0 <= originals[page] < kept:
                     continue
                 last_compared[kept] = page
+                if offsets[kept + 1] - offsets[kept] > largest:
+                    continue
                 value = _similarity(own, shingles[offsets[kept] : offsets[kept + 1]], threshold)
                 if value >= threshold:
                     originals[page], similarities[page] = kept, value
         if originals[page] < 0:
-            for shingle in prefix:
+            for position, shingle in enumerate(prefix):
+                largest = _largest_match(len(own), position, threshold)
+                largest_match[shingle] = max(largest_match[shingle], largest)
+                smallest[shingle] = min(smallest[shingle], len(own))
                 earlier[entries], owner[entries], latest[shingle] = latest[shingle], page, entries
                 entries += 1

@@ -28,7 +28,7 @@ _WRITTEN_WITHOUT_SPACES = (
 )
 
 # For each code point: its kind, then up to three case-folded code points. Filled a block at a
-# time as text needs it, since all of Unicode takes a second.
+# time as text needs it, since all of Unicode would slow every start.
 _characters = np.zeros((sys.maxunicode + 1, 4), np.uint32)
 
 

@@ -89,7 +89,7 @@ def domain_of(origin: str) -> str:
 
 @cache
 def _suffixes():  # type: ignore[no-untyped-def]
-    from publicsuffixlist import PublicSuffixList  # takes 50 ms, and few crawls need it
+    from publicsuffixlist import PublicSuffixList  # slow to load, and few crawls need it
 
     return PublicSuffixList()
 

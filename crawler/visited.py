@@ -1,4 +1,4 @@
-"""The hashed visited set: URL to page id, at about 16 bytes a URL and without the URLs.
+"""The hashed visited set: URL to page id, at about 20 bytes a URL and without the URLs.
 
 Two URLs are taken for one if their 64-bit hashes agree. Among ten million URLs, the chance of any
 such pair is 3 in a million.

@@ -34,7 +34,7 @@ def insert_rows(db: Connection, into: str, rows: Iterable[Sequence[Any]]) -> Non
 def _insert_cells(
     db: Connection, into: str, width: int, cells: list[Any], row: str, then: str
 ) -> None:
-    # Many rows a statement: twice as fast as executemany, and the GIL changes hands less often.
+    # Many rows a statement: fewer calls into SQLite, and the GIL changes hands less often.
     row = row or f"({','.join('?' * width)})"
     done = 0
     for rows in (_VALUES_PER_STATEMENT // width, 128, 8, 1):

@@ -1,7 +1,7 @@
 """The frontier's rows in the file.
 
 In a large crawl, each commit moves cash to pages all over the table, and rewriting those rows
-would be a quarter of the writer's work. So such a commit appends the new balances to a journal
+would hold up the writer. So such a commit appends the new balances to a journal
 instead, and a later one folds the journal into the table.
 """
 
@@ -36,7 +36,7 @@ class FrontierChanges(NamedTuple):
 
 def read_frontier(db: Connection, rows: NDArray[Any]) -> NDArray[np.int32]:
     """Fill in the rows. Returns the pages whose cash came from the journal."""
-    small = np.zeros(len(rows), np.int64)  # four columns in one, which reads twice as fast
+    small = np.zeros(len(rows), np.int64)  # four columns in one, since each takes time to read
     packed = "state | (flags << 8) | (hops << 16) | (depth << 24)"
     read_integers(db, "frontier", {packed: small, "cash": rows["cash"], "history": rows["history"]})
     for shift, column in enumerate(_COLUMNS[:4]):

@@ -84,7 +84,7 @@ def write_edges(db: Connection, nodes: Nodes, edges: EdgeList) -> int:
         columns["anchor"] = np.array([max(group, key=len) for group in anchors], object)
 
     is_first = not db.execute("SELECT 1 FROM edges").fetchone()
-    if is_first:  # building the index afterwards is three times as fast
+    if is_first:  # building the index afterwards spares many scattered writes
         db.execute("DROP INDEX inlinks")
     for start in range(0, len(pairs), _ROWS_PER_WRITE):
         insert_columns(

@@ -13,7 +13,7 @@ _URLS_PER_READ = 50_000
 
 def read_urls(db: Connection) -> Iterator[list[bytes]]:
     """Every URL in the order of its id, a chunk at a time. Ids have no gaps."""
-    # One string a chunk is three times as fast as a tuple a row. No UTF-8 holds the byte FF.
+    # One string a chunk spares a tuple a row. No UTF-8 holds the byte FF.
     query = "SELECT CAST(group_concat(url, x'ff') AS BLOB) FROM urls WHERE id >= ? AND id < ?"
     for first in range(1, id_limit(db), _URLS_PER_READ):
         yield db.execute(query, (first, first + _URLS_PER_READ)).fetchone()[0].split(b"\xff")
@@ -47,7 +47,7 @@ def read_kept_signatures(db: Connection) -> Iterator[tuple[int, bytes]]:
 def read_pageranks(db: Connection, size: int) -> NDArray[np.float64]:
     """By page id; 0 for a page that the last `rank` did not score."""
     scores = np.zeros(size)
-    # Read as integers, which is several times as fast; the error is below 1e-18.
+    # Read as integers, which parse faster; the error is below 1e-18.
     table = (
         "(SELECT page AS id, pagerank FROM ranks"
         " WHERE generation = (SELECT value FROM meta WHERE key = 'generation'))"

@@ -67,5 +67,5 @@ def main() -> NoReturn:
     gc.set_threshold(100_000)  # collecting more often only walks the imported modules
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Everything is closed by now, and unloading Numba in an orderly way takes a fifth of a second.
+    # Everything is closed by now, and unloading Numba in an orderly way would only add time.
     os._exit(run())

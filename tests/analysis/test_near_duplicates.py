@@ -86,7 +86,8 @@ def test_groups_match_brute_force(threshold):
         words = chance.choice(texts).split() if number % 10 else prose(number, 150).split()
         for _ in range(chance.randrange(3)):
             words[chance.randrange(len(words))] = prose(chance.random(), 1)
-        texts.append(" ".join(words))
+        grown = words + prose(chance.random(), chance.randrange(12)).split()
+        texts.append(" ".join(chance.choice([words, grown, words[chance.randrange(12) :]])))
     sets, kept, expected = list(map(plain_shingles, texts)), [], {}
     for index, own in enumerate(sets):
         matches = ((k, s) for k in kept if (s := plain_jaccard(own, sets[k])) >= threshold)
