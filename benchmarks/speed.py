@@ -27,17 +27,16 @@ def main(*names):
     for name in names or SITES:
         with serve_site(name) as seed:
             ours(seed, name, "--max-pages", "50")  # fills the cache of compiled code
-            rounds = [
-                (ours(seed, name, interval=interval), scrapy(seed, name, interval))
-                for interval in (0.25, None, None)  # memory is sampled in one round of three
-            ]
+            # Sampling memory slows a process, so that round is not timed.
+            sampled = ours(seed, name, interval=0.1), scrapy(seed, name, 0.1)
+            rounds = [(ours(seed, name), scrapy(seed, name)) for _ in range(3)]
         base = None
-        for crawler, runs in zip(("crawlrank", "Scrapy"), zip(*rounds, strict=True), strict=True):
-            seconds = statistics.median(cost.seconds for _, cost in runs)
-            megabytes = max(cost.megabytes for _, cost in runs)
+        for index, crawler in enumerate(("crawlrank", "Scrapy")):
+            times = sorted(runs[index][1].seconds for runs in rounds)
+            pages, seconds = sampled[index][0], statistics.median(times)
             base = base or seconds
             print(
-                f"{name:12}{crawler:11}{runs[0][0]:7}{seconds:9.2f}{megabytes:9.0f}"
-                f"{seconds / base:7.1f}",
+                f"{name:12}{crawler:11}{pages:7}{seconds:9.2f}{sampled[index][1].megabytes:9.0f}"
+                f"{seconds / base:7.1f}   ({times[0]:.2f} to {times[-1]:.2f} s)",
                 flush=True,
             )
