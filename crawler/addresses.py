@@ -4,6 +4,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 Endpoint = tuple[str, int]
 
+PRIVATE_ADDRESS = "private address (see --allow-private)"
+
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NOT_GLOBAL = ip_network("192.0.0.0/24")  # older Pythons take most of it for global

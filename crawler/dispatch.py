@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from crawlrank.config import limits
 from crawlrank.crawler import refresh
+from crawlrank.crawler.addresses import PRIVATE_ADDRESS
 from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Purpose, Request, Sent, Trouble, Visit
@@ -17,8 +18,6 @@ from crawlrank.crawler.retries import cause_of, weigh
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.codes import Flag, State
-
-_PRIVATE = "private address (see --allow-private)"
 
 
 class Dispatcher:
@@ -191,9 +190,9 @@ class Dispatcher:
         while self._frontier.best_priority(host.id) is not None:
             self._skip(self._frontier.pop(host.id), State.PRIVATE)
         while host.urgent:
-            self._crawl.robots.fail(host.urgent.pop(), f"it redirects to a {_PRIVATE}")
+            self._crawl.robots.fail(host.urgent.pop(), f"it redirects to a {PRIVATE_ADDRESS}")
         while host.jobs:
-            self._crawl.sitemaps.fail(host.jobs.pop(), _PRIVATE)
+            self._crawl.sitemaps.fail(host.jobs.pop(), PRIVATE_ADDRESS)
 
     def _resolved(self, host: Host, problem: str | None) -> None:
         if problem:

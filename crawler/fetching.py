@@ -11,11 +11,11 @@ from yarl import URL
 
 from crawlrank.config import limits
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.addresses import Endpoint, endpoint, may_connect
+from crawlrank.crawler.addresses import PRIVATE_ADDRESS, Endpoint, endpoint, may_connect
 from crawlrank.crawler.extraction import Response, read_headers
 from crawlrank.crawler.messages import Purpose, Request, Trouble, Visit
 from crawlrank.crawler.sitemaps import Listing, SitemapReader, is_sitemap, may_be_sitemap
-from crawlrank.crawler.troubles import PrivateAddress, TooLarge, describe
+from crawlrank.crawler.troubles import TooLarge, describe
 from crawlrank.crawler.urls import origin_of
 
 # The memory budget: every request may hold a small body, and a few at a time a larger one.
@@ -73,7 +73,7 @@ class Fetcher:
     def _guarded_socket(self, address: tuple[Any, ...]) -> socket.socket:
         family, kind, protocol, _, (host, port, *_) = address
         if not may_connect(endpoint(host, port), self._trusted):
-            raise PrivateAddress(f"private address {host} (see --allow-private)")
+            raise OSError(PRIVATE_ADDRESS)
         return socket.socket(family, kind, protocol)
 
     async def fetch(self, request: Request, on_sent: Callable[[], None]) -> Download | Visit:

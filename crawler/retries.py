@@ -12,7 +12,6 @@ from crawlrank.crawler.politeness import seconds_to_wait
 log = logging.getLogger(__name__)
 
 _WAIT_WORTH_TELLING = 10
-_OVERLOADED = (429, 503)
 _ATTEMPTS_BY_STATUS = {408: 4, 429: 4, 500: 3, 502: 4, 503: 4, 504: 3}
 _ATTEMPTS_BY_TROUBLE = {Trouble.CUT_OFF: 4, Trouble.NO_ANSWER: 2, Trouble.KILLED_WORKER: 2}
 _FIRST_BACKOFF = 0.4
@@ -56,7 +55,7 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
             log.info("%s asks for a pause of %.0f s", host.origin, wait)
         hosts.hold(host, wait)
     # One page that always answers 503 says little about its host.
-    if visit.status == 429 or (visit.status in _OVERLOADED and job.attempts == 1):
+    if visit.status == 429 or (visit.status == 503 and job.attempts == 1):
         host.pace.overloaded(job.asked_at, now)
 
     if visit.trouble is not Trouble.KILLED_WORKER:

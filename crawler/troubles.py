@@ -9,11 +9,8 @@ import aiohttp
 from aiohttp.http_exceptions import ContentEncodingError
 
 from crawlrank.config.settings import Settings
+from crawlrank.crawler.addresses import PRIVATE_ADDRESS
 from crawlrank.crawler.messages import Trouble
-
-
-class PrivateAddress(OSError):
-    pass
 
 
 class TooLarge(ValueError):
@@ -51,8 +48,8 @@ def describe(error: Exception, settings: Settings, *, answered: bool) -> tuple[T
 def _describe_connection(error: OSError, *, through_proxy: bool) -> tuple[Trouble, str]:
     if isinstance(error, ssl.SSLError):
         return Trouble.NO_TRUST, f"TLS failed: {(error.reason or 'no reason given').lower()}"
-    if "private address" in str(error):  # several attempts' errors arrive merged into one
-        return Trouble.NO_TRUST, "private address (see --allow-private)"
+    if PRIVATE_ADDRESS in str(error):  # several attempts' errors arrive merged into one
+        return Trouble.NO_TRUST, PRIVATE_ADDRESS
     if isinstance(error, socket.gaierror):
         cause = "host name not found"
     else:

@@ -35,7 +35,7 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
             is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
             yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_gzipped else file
     except UnicodeDecodeError:
-        raise CrawlrankError(f"{path} is not UTF-8 text: save it as UTF-8 (CSV UTF-8)") from None
+        raise _not_utf8(path) from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
         raise CrawlrankError(f"cannot read {path}: {cause}") from None
@@ -57,7 +57,7 @@ class Rows:
     def __init__(self, path: Path, file: IO[str], may_be_list: bool) -> None:
         sample = list(islice(file, _SAMPLED_LINES))
         if any("\0" in line for line in sample):
-            raise CrawlrankError(f"{path} is not UTF-8 text: save it as UTF-8 (CSV UTF-8)")
+            raise _not_utf8(path)
         self.first_line = sample[0] if sample else ""
         self.comments = 0
         self._path, self._lines = path, chain(sample, file)
@@ -107,6 +107,10 @@ def read_rows(path: Path, *, may_be_list: bool = False) -> Iterator[Rows]:
 
 def bad_row(path: Path, line: int, cause: str) -> CrawlrankError:
     return CrawlrankError(f"{path}, line {line}: {cause}")
+
+
+def _not_utf8(path: Path) -> CrawlrankError:
+    return CrawlrankError(f"{path} is not UTF-8 text: save it as UTF-8 (CSV UTF-8)")
 
 
 def header_word(cell: str) -> str:

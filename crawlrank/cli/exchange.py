@@ -1,5 +1,6 @@
 """The commands that bring other tools' data in and out."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +18,15 @@ def _once(_: click.Context, __: click.Parameter, files: tuple[Path, ...]) -> Pat
     return files[0] if files else None
 
 
+_one_file = partial(click.option, type=options.FILE, metavar="FILE", callback=_once, multiple=True)
+
+
 @click.command("import")
 @options.database
-@click.option(
-    "--links",
-    type=options.FILE,
-    metavar="FILE",
-    callback=_once,
-    multiple=True,
-    help="An edge list.",
-)
+@_one_file("--links", help="An edge list.")
 @click.option("--undirected", is_flag=True, help="Each row of the edge list links both ways.")
 @click.option("--columns", metavar="SOURCE,TARGET[,WEIGHT]", help="Its columns: names or numbers.")
-@click.option(
-    "--pages",
-    type=options.FILE,
-    metavar="FILE",
-    callback=_once,
-    multiple=True,
-    help="JSON Lines: url, title, text.",
-)
+@_one_file("--pages", help="JSON Lines: url, title, text.")
 @click.option("--warc", type=options.FILE, metavar="FILE", multiple=True, help="A web archive.")
 @click.option("--content-selector", metavar="CSS", help="Where an archived page's content is.")
 def import_(db: Path, content_selector: str | None, **inputs: Any) -> None:
