@@ -3,7 +3,20 @@
 import sys
 from importlib import import_module
 
-NAMES = ("speed", "correctness", "order", "scale", "breadth", "kernels", "rank_process", "topics")
+NAMES = (
+    "speed",
+    "correctness",
+    "order",
+    "scale",
+    "breadth",
+    "kernels",
+    "rank_process",
+    "topics",
+    "search",
+    "site_questions",
+    "report",
+    "cluster",
+)
 
 name, *arguments = sys.argv[1:] or [None]
 if name and name not in NAMES:

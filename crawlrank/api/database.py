@@ -5,46 +5,31 @@ Heavy modules are imported by the methods that need them, so that the others sta
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from crawlrank.api.handle import Names, listed, require_scores, required_topic, row_limit
+from crawlrank.api.search.methods import SearchMethods
+from crawlrank.api.site.methods import SiteMethods
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.storage import reports, topics
-from crawlrank.storage.database import Connection, connect, get_meta, transaction
+from crawlrank.storage.database import connect, transaction
 from crawlrank.storage.reports import Listing, Parameters
+from crawlrank.web.methods import WebMethods
 
 if TYPE_CHECKING:
     from crawlrank.api.ranking import RankSummary
 
 log = logging.getLogger(__name__)
 
-Names = str | Iterable[str]
-
 _JOBS = {"cheirank": "reverse", "host": "by-host"}  # for the orders that plain `rank` does not give
 
 
-class Database:
+class Database(SearchMethods, SiteMethods, WebMethods):
     """Listings are lists of dicts, ready for `pandas.DataFrame`. `n=0` means all rows.
 
     No connection stays open between calls, so there is nothing to close.
     """
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
-        with connect(self.path):
-            pass
-
-    def __repr__(self) -> str:
-        return f"crawlrank.open({str(self.path)!r})"
-
-    def __enter__(self) -> "Database":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
 
     def rank(
         self, *, force: bool = False, reverse: bool = False, by_host: bool = False, **settings: Any
@@ -68,10 +53,10 @@ class Database:
             raise UsageError("--topic goes only with --by pagerank")
         with connect(self.path) as db, transaction(db, "DEFERRED"):
             if topic is not None:
-                _required_topic(db, topic)
+                required_topic(db, topic)
             if by != "opic":
-                _require_scores(db, _JOBS.get(by, "rank"))
-            listing = reports.top(db, by, topic, _limit(n))
+                require_scores(db, _JOBS.get(by, "rank"))
+            listing = reports.top(db, by, topic, row_limit(n))
         if topic is not None and not listing:
             raise CrawlrankError(f"the topic {topic!r} has no scores yet: run `crawlrank rank`")
         if by == "opic" and not listing:
@@ -82,18 +67,18 @@ class Database:
         """Counts, how each seed fared, traps, waiting hosts and the last runs."""
         with connect(self.path) as db, transaction(db, "DEFERRED"):
             listing = reports.status(db)
-        del listing[_limit(n) or len(listing) :]
+        del listing[row_limit(n) or len(listing) :]
         return listing
 
     def duplicates(self, n: int = 0) -> Listing:
         """Each near-duplicate with the page that is kept for it, the largest groups first."""
         with connect(self.path) as db:
-            return reports.duplicates(db, _limit(n))
+            return reports.duplicates(db, row_limit(n))
 
     def sql(self, query: str, parameters: Parameters = (), *, n: int = 0) -> Listing:
         """Run one read-only query."""
         with connect(self.path):  # closes last, and tidies up SQLite's side files
-            return reports.user_query(self.path, query, parameters, _limit(n))
+            return reports.user_query(self.path, query, parameters, row_limit(n))
 
     def related(
         self,
@@ -111,7 +96,7 @@ class Database:
         from crawlrank.api.feedback import related
 
         with self._ranked() as db:
-            return related(db, _listed(relevant), _listed(irrelevant), unmarked, sort, _limit(n))
+            return related(db, listed(relevant), listed(irrelevant), unmarked, sort, row_limit(n))
 
     def export(self, file: str | os.PathLike[str], *, table: str | None = None) -> int:
         """Write the ranked pages, or a public table, in the format that the extension names."""
@@ -132,7 +117,7 @@ class Database:
         from crawlrank.api.topics import add_topic
 
         with connect(self.path) as db, transaction(db):
-            return add_topic(db, str(name), _listed(urls), _listed(match))
+            return add_topic(db, str(name), listed(urls), listed(match))
 
     def topic_import(self, file: str | os.PathLike[str]) -> dict[str, int]:
         """Add the topics of a `topic, url` table. Returns the number of pages for each."""
@@ -147,44 +132,13 @@ class Database:
                 (t.name, len({*t.pages, *topics.matching_pages(db, t.globs)}), " ".join(t.globs))
                 for t in topics.read_topics(db)
             ]
-        return Listing(("topic", "pages", "match"), rows[: _limit(n) or None])
+        return Listing(("topic", "pages", "match"), rows[: row_limit(n) or None])
 
     def topic_remove(self, name: str) -> None:
         with connect(self.path) as db, transaction(db):
-            topics.remove_topic(db, _required_topic(db, name))
-
-    @contextmanager
-    def _ranked(self, *, required: bool = True) -> Iterator[Connection]:
-        with connect(self.path) as db, transaction(db, "DEFERRED"):
-            if required:
-                _require_scores(db)
-            yield db
+            topics.remove_topic(db, required_topic(db, name))
 
 
 def open(db: str | os.PathLike[str]) -> Database:
     """An existing crawlrank database."""
     return Database(db)
-
-
-def _require_scores(db: Connection, kind: str = "rank") -> None:
-    command = "`crawlrank rank`" if kind == "rank" else f"`crawlrank rank --{kind}`"
-    if not (basis := get_meta(db, f"{kind}_basis")):
-        raise CrawlrankError(f"there are no such scores yet: run {command}")
-    if basis[0] != get_meta(db, "revision"):
-        log.warning("the database has changed since these scores were computed: run %s", command)
-
-
-def _required_topic(db: Connection, name: str) -> int:
-    if (topic := topics.find_topic(db, name)) is None:
-        raise CrawlrankError(f"there is no topic {name!r}; `crawlrank topic list` shows them")
-    return topic
-
-
-def _listed(names: Names) -> list[str]:
-    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
-
-
-def _limit(n: int) -> int:
-    if not isinstance(n, Integral) or n < 0:
-        raise UsageError("-n must be 0 (all rows) or more")
-    return min(int(n), 2**31 - 1)

@@ -46,3 +46,6 @@ def export(db: Path, file: Path, table: str | None) -> None:
     """Write FILE: .graphml, .gexf, .csv, .tsv, .parquet, or .jsonl for a corpus."""
     rows = crawlrank.open(db).export(file, table=table)
     say(f"wrote {counted(rows, 'row' if table else 'page')} to {file}")
+
+
+COMMANDS: list[click.Command] = [import_, export]

@@ -58,3 +58,6 @@ def rank(db: Path, every: str | None, **settings: Any) -> None:
     """Group near-duplicates, and compute depth, PageRank, every topic and HITS."""
     settings = options.given(settings)
     options.repeat(lambda: crawlrank.open(db).rank(**settings), every)
+
+
+COMMANDS: list[click.Command] = [crawl, rank]

@@ -72,3 +72,6 @@ class _ListsFollowOptions(click.Command):
 def related(db: Path, **feedback: Any) -> Listing:
     """Pages like the relevant ones, by personalised PageRank."""
     return crawlrank.open(db).related(**feedback)
+
+
+COMMANDS: list[click.Command] = [top, status, duplicates, sql, related]

@@ -9,25 +9,16 @@ from typing import NoReturn
 
 import click
 
-from crawlrank.cli import exchange, jobs, listings, topics
+from crawlrank.cli import exchange, jobs, listings, search, site, topics, web
 from crawlrank.cli.display import say, show_messages
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import VERSION
 
+_MODULES = (jobs, listings, search, site, web, topics, exchange)
+
 
 @click.group(
-    commands=[
-        jobs.crawl,
-        jobs.rank,
-        listings.top,
-        listings.status,
-        listings.duplicates,
-        listings.sql,
-        listings.related,
-        topics.topic,
-        exchange.import_,
-        exchange.export,
-    ],
+    commands=[command for module in _MODULES for command in module.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="crawlrank")

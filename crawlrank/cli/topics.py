@@ -51,3 +51,6 @@ def list_(db: Path, n: int) -> Listing:
 def remove(db: Path, name: str) -> None:
     """Remove a topic and its scores."""
     crawlrank.open(db).topic_remove(name)
+
+
+COMMANDS: list[click.Command] = [topic]

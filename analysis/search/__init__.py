@@ -1,0 +1,1 @@
+"""Text relevance: terms, scoring models, snippets, clusters and measures of quality."""

@@ -1,0 +1,64 @@
+"""What the methods of `Database` share: the file, and checks of common arguments."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from pathlib import Path
+from typing import Self
+
+from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.storage import topics
+from crawlrank.storage.database import Connection, connect, get_meta, transaction
+
+log = logging.getLogger(__name__)
+
+Names = str | Iterable[str]
+
+
+class Handle:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        with connect(self.path):
+            pass
+
+    def __repr__(self) -> str:
+        return f"crawlrank.open({str(self.path)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    @contextmanager
+    def _ranked(self, *, required: bool = True) -> Iterator[Connection]:
+        with connect(self.path) as db, transaction(db, "DEFERRED"):
+            if required:
+                require_scores(db)
+            yield db
+
+
+def require_scores(db: Connection, kind: str = "rank") -> None:
+    command = "`crawlrank rank`" if kind == "rank" else f"`crawlrank rank --{kind}`"
+    if not (basis := get_meta(db, f"{kind}_basis")):
+        raise CrawlrankError(f"there are no such scores yet: run {command}")
+    if basis[0] != get_meta(db, "revision"):
+        log.warning("the database has changed since these scores were computed: run %s", command)
+
+
+def required_topic(db: Connection, name: str) -> int:
+    if (topic := topics.find_topic(db, name)) is None:
+        raise CrawlrankError(f"there is no topic {name!r}; `crawlrank topic list` shows them")
+    return topic
+
+
+def listed(names: Names) -> list[str]:
+    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
+
+
+def row_limit(n: int) -> int:
+    if not isinstance(n, Integral) or n < 0:
+        raise UsageError("-n must be 0 (all rows) or more")
+    return min(int(n), 2**31 - 1)

@@ -1,0 +1,5 @@
+"""The commands that search."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The commands that show a crawl in a browser."""
+
+import click
+
+COMMANDS: list[click.Command] = []
