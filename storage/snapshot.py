@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import id_limit, parse_integers, read_integers
+from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection
 
 Ints = NDArray[np.int32]
@@ -26,6 +27,10 @@ class PageColumns:
     noindex: NDArray[np.bool_]
     redirect_to: Ints
     canonical: Ints
+
+    @property
+    def succeeded(self) -> NDArray[np.bool_]:
+        return np.asarray((self.state == State.FETCHED) & (self.status // 100 == 2))
 
 
 def read_pages(db: Connection) -> PageColumns:

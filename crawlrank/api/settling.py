@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from crawlrank.analysis import minhash
 from crawlrank.analysis.depth import click_depths
 from crawlrank.analysis.duplicates import candidate_clusters, match_in_order
-from crawlrank.analysis.folding import Folding, believable, fold_pages, make_folding
+from crawlrank.analysis.folding import Folding, Mask, believable, fold_pages, make_folding
 from crawlrank.analysis.graph import Graph, Ints
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.urls import host_of, site_of
@@ -17,7 +17,7 @@ from crawlrank.storage import resume, snapshot
 from crawlrank.storage.bulk import id_limit, read_by_id
 from crawlrank.storage.codes import Flag, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
-from crawlrank.storage.links import read_links
+from crawlrank.storage.links import Links, read_links
 
 Copies = dict[int, tuple[int, float]]
 
@@ -41,22 +41,26 @@ def required_flags(settings: Settings) -> int:
 def settle(db: Connection, settings: Settings) -> Settled:
     """Call this inside a transaction."""
     pages = snapshot.read_pages(db)
-    links = read_links(db, len(pages.state))
-    seeds = np.array([page for page, _, given in resume.read_seeds(db) if given], np.int32)
-    depths = click_depths(Graph(links.offsets, links.targets), pages.redirect_to, seeds)
+    return settle_pages(db, settings, pages, read_links(db, len(pages.state)))
+
+
+def settle_pages(
+    db: Connection, settings: Settings, pages: snapshot.PageColumns, links: Links
+) -> Settled:
+    """`settle` for pages and links that may differ from the stored ones. NEW pages are unknown."""
+    depths = click_depths(Graph(links.offsets, links.targets), pages.redirect_to, given_seeds(db))
     moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
 
-    sites = _group_origins(db, site_of)[pages.host]
-    succeeded = (pages.state == State.FETCHED) & (pages.status // 100 == 2)
-    is_node = succeeded | (pages.state == State.IMPORTED)
+    sites = sites_of(db, pages)
+    is_node = pages.succeeded | (pages.state == State.IMPORTED)
     canonicals = believable(pages.canonical, is_node, sites)
-    copies = _group_duplicates(db, pages, canonicals, depths, settings.similarity)
+    copies = _group_duplicates(db, pages, is_node, canonicals, depths, settings.similarity)
     originals = np.zeros_like(canonicals)
     for page, (kept, _) in () if settings.keep_duplicates else copies.items():
         if sites[page] == sites[kept] and not snapshot.are_alternates(db, page, kept):
             originals[page] = kept
     if settings.include_unfetched:
-        is_node[1:] = True
+        is_node[1:] = pages.state[1:] != State.NEW
     folding = fold_pages(is_node, sites, pages.redirect_to, canonicals, originals)
     return Settled(
         folding,
@@ -70,15 +74,29 @@ def settle(db: Connection, settings: Settings) -> Settled:
     )
 
 
+def given_seeds(db: Connection) -> Ints:
+    return np.array([page for page, _, given in resume.read_seeds(db) if given], np.int32)
+
+
+def sites_of(db: Connection, pages: snapshot.PageColumns) -> Ints:
+    """By page id, a number that the pages of one site share."""
+    return _group_origins(db, site_of)[pages.host]
+
+
 def last_ranked_graph(db: Connection) -> tuple[Folding, Graph]:
     """The graph that `ranked_links` shows. Call this inside a transaction."""
+    folding = last_folding(db)
+    links = read_links(db, len(folding.node_of))
+    return folding, folding.graph(links, get_meta(db, "ranked_flags"))
+
+
+def last_folding(db: Connection) -> Folding:
     size = id_limit(db)
     folded, nodes, gives = snapshot.read_folds(db, get_meta(db, "generation"))
     is_node, gives_outlinks = np.zeros(size, np.bool_), np.ones(size, np.bool_)
     stands_for = np.arange(size, dtype=np.int32)
     is_node[nodes], stands_for[folded], gives_outlinks[folded] = True, nodes, gives
-    folding = make_folding(is_node, stands_for, gives_outlinks)
-    return folding, folding.graph(read_links(db, size), get_meta(db, "ranked_flags"))
+    return make_folding(is_node, stands_for, gives_outlinks)
 
 
 def _group_origins(db: Connection, name_of: Callable[[str], str]) -> Ints:
@@ -92,7 +110,12 @@ def _group_origins(db: Connection, name_of: Callable[[str], str]) -> Ints:
 
 
 def _group_duplicates(
-    db: Connection, pages: snapshot.PageColumns, canonicals: Ints, depths: Ints, threshold: float
+    db: Connection,
+    pages: snapshot.PageColumns,
+    is_node: Mask,
+    canonicals: Ints,
+    depths: Ints,
+    threshold: float,
 ) -> Copies:
     banding = minhash.banding_for(threshold)
     chunks = [
@@ -102,6 +125,8 @@ def _group_duplicates(
     if not chunks:
         return {}
     sketched, keys = map(np.concatenate, zip(*chunks, strict=True))
+    if not is_node[sketched].all():
+        sketched, keys = sketched[is_node[sketched]], keys[is_node[sketched]]
     is_named = np.zeros(len(canonicals), np.bool_)
     is_named[canonicals] = True
 

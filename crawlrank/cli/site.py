@@ -1,5 +1,75 @@
 """The commands that answer a site owner's questions."""
 
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+import crawlrank
+from crawlrank.api.site.kinds import KINDS, MOST_CLICKS, kinds_named
+from crawlrank.cli import options
+from crawlrank.cli.display import say
+from crawlrank.cli.output import listing
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage.reports import Listing
+
+
+@click.command(epilog=f"The kinds: {', '.join(KINDS)}.")
+@options.database
+@click.option("--kind", multiple=True, metavar="KIND", help="List only this kind.")
+@click.option("--fail-on", multiple=True, metavar="KIND", help="Exit with 1 on this kind, or any.")
+@click.option(
+    "--by",
+    type=click.Choice(["finding", "url", "kind"], case_sensitive=False),
+    default="finding",
+    help="Add the findings up by URL or by kind.",
+)
+@click.option(
+    "--deep",
+    default=MOST_CLICKS,
+    metavar="N",
+    show_default=True,
+    help="A page is deep beyond this many clicks.",
+)
+@listing(default_rows=0)
+def audit(db: Path, fail_on: tuple[str, ...], **choices: Any) -> Listing:
+    """What to fix, by the PageRank at stake."""
+    fatal = kinds_named(fail_on)
+    rows = crawlrank.open(db).audit(**choices)
+
+    def tally(kinds: list[str]) -> str:
+        return ", ".join(f"{rows.counts[kind]:,} {kind}" for kind in kinds if kind in rows.counts)
+
+    @click.get_current_context().call_on_close
+    def conclude() -> None:
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+        say(f"found {tally(kinds_named(choices['kind'] or ['all'])) or 'nothing to fix'}")
+        if failures := tally(fatal):
+            raise CrawlrankError(f"the audit fails on {failures}")
+
+    return rows
+
+
+@click.command()
+@options.database
+@click.argument("url")
+@listing(default_rows=20)
+def explain(db: Path, url: str, n: int) -> Listing:
+    """What became of a URL, and where its rank comes from. -n counts its inlinks."""
+    return crawlrank.open(db).explain(url, n)
+
+
+@click.command()
+@options.database
+@click.argument("folder", required=False)
+@click.option("--levels", default=0, metavar="N", help="Go only this many folders down.")
+@listing(default_rows=0)
+def tree(db: Path, **choices: Any) -> Listing:
+    """The site by folder, with pages and share of rank."""
+    return crawlrank.open(db).tree(**choices)
+
+
+COMMANDS: list[click.Command] = [audit, explain, tree]

@@ -1,0 +1,119 @@
+"""A crawl and its ranking as arrays that agree with each other."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crawlrank.analysis.folding import Folding, Mask, follow
+from crawlrank.analysis.graph import Floats, Graph, Ints
+from crawlrank.analysis.pagerank import pagerank
+from crawlrank.api import settling
+from crawlrank.config.settings import Settings
+from crawlrank.storage import audits, resume, snapshot
+from crawlrank.storage.bulk import Column, read_by_id
+from crawlrank.storage.codes import State
+from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.links import Links, read_links
+from crawlrank.storage.remembered import settings_for
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RankedSite:
+    """Arrays are indexed by page id, unless they say otherwise. It needs the open transaction."""
+
+    db: Connection
+    settings: Settings
+    pages: snapshot.PageColumns
+    links: Links
+    depths: Ints
+    copies: settling.Copies
+    folding: Folding
+    scores: Floats  # by node
+
+    @classmethod
+    def read(cls, db: Connection) -> "RankedSite":
+        """Where the stored ranking is missing or out of date, one is worked out in memory."""
+        pages = snapshot.read_pages(db)
+        links = read_links(db, len(pages.state))
+        revision, ranked_with = get_meta(db, "rank_basis", (None, None))
+        settings = Settings(**ranked_with) if ranked_with else settings_for(db, {}).settings
+        if revision == get_meta(db, "revision"):
+            folding = settling.last_folding(db)
+            scores = resume.read_pageranks(db, len(pages.state))[folding.pages]
+            copies = snapshot.read_copies(db)
+            return cls(db, settings, pages, links, pages.depth, copies, folding, scores)
+        problem = "are out of date" if ranked_with else "are missing"
+        log.warning("the stored scores %s, so this ranks afresh: run `crawlrank rank`", problem)
+        return cls.rank(db, settings, pages, links)
+
+    @classmethod
+    def rank(
+        cls, db: Connection, settings: Settings, pages: snapshot.PageColumns, links: Links
+    ) -> "RankedSite":
+        settled = settling.settle_pages(db, settings, pages, links)
+        depths = pages.depth.copy()
+        depths[settled.moved] = settled.depths
+        scores = pagerank(settled.graph, damping=settings.damping).scores
+        return cls(db, settings, pages, links, depths, settled.copies, settled.folding, scores)
+
+    @property
+    def size(self) -> int:
+        return len(self.depths)
+
+    @cached_property
+    def ids(self) -> Ints:
+        return np.arange(self.size, dtype=np.int32)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return self.folding.graph(self.links, self.ranked_flags)
+
+    @property
+    def ranked_flags(self) -> int:
+        return settling.required_flags(self.settings)
+
+    @cached_property
+    def pageranks(self) -> Floats:
+        """A folded page has the score of the page that it stands for."""
+        return np.append(self.scores, 0.0)[self.folding.node_of]
+
+    @cached_property
+    def is_node(self) -> Mask:
+        return self.mask(self.folding.pages)
+
+    @cached_property
+    def succeeded(self) -> Mask:
+        return self.pages.succeeded
+
+    @cached_property
+    def sites(self) -> Ints:
+        return settling.sites_of(self.db, self.pages)
+
+    @cached_property
+    def destinations(self) -> Ints:
+        """Where each page's redirects end, or enter a loop."""
+        return follow(self.pages.redirect_to)
+
+    def mask(self, pages: Column) -> Mask:
+        marked = np.zeros(self.size, np.bool_)
+        marked[np.asarray(pages, np.int64)] = True
+        return marked
+
+    def count_links(self, wanted: Mask) -> Ints:
+        """How many of the wanted links each page holds."""
+        before = np.searchsorted(np.flatnonzero(wanted), self.links.offsets)
+        return np.diff(before).astype(np.int32)
+
+    def holders(self, positions: Column) -> Ints:
+        """The page that holds each of these links."""
+        return (np.searchsorted(self.links.offsets, positions, "right") - 1).astype(np.int32)
+
+    def url(self, page: int) -> str:
+        return audits.url_of(self.db, int(page))
+
+    def urls(self, pages: Column) -> list[str]:
+        return [url for _, url in read_by_id(self.db, "urls", "url", pages)]

@@ -1,0 +1,119 @@
+"""What is wrong with each URL, taken alone. The checks of `audit` share these."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from crawlrank.analysis import hollow
+from crawlrank.analysis.folding import Mask, believable
+from crawlrank.analysis.graph import Ints
+from crawlrank.api.site.coverage import UNVISITED
+from crawlrank.api.site.ranked import RankedSite
+from crawlrank.storage import audits
+from crawlrank.storage.bulk import read_by_id
+from crawlrank.storage.codes import Flag, LinkFlag, State
+
+_TOO_MANY_REQUESTS = 429
+_TURNS_ROBOTS_AWAY = (401, 403, 405, 406, 999)  # from another site, these say little of the link
+_OUR_OWN_LIMIT = re.compile(r"body larger|could not be parsed|.*worker|a ban in|.*proxy|private")
+_FAILS_NOW = re.compile(r"kept from an earlier crawl; now (HTTP (?!429)[45]\d\d)")
+_DOWNLOAD = re.compile(
+    r"(?i)\.(pdf|zip|t?gz|bz2|xz|png|jpe?g|gif|svg|webp|mp[34]|txt|csv|json|docx?|xlsx?)($|\?)"
+)
+
+
+class Symptoms:
+    def __init__(self, site: RankedSite) -> None:
+        self.site = site
+        pages = site.pages
+        self.reasons = audits.read_reasons(site.db)
+        self.in_sitemap = pages.flags & Flag.IN_SITEMAP != 0
+        self.blocked = pages.state == State.ROBOTS
+        # A URL that only lost a tracking parameter was never asked for.
+        self.redirects = (pages.redirect_to != 0) & (pages.state != State.ALIAS)
+        ends = site.destinations
+        self.loops = (pages.redirect_to[ends] != 0) | (
+            pages.state[ends] == State.TOO_MANY_REDIRECTS
+        )
+        self.loops &= pages.redirect_to != 0
+        self.is_html = site.succeeded & ~self.redirects & site.mask(audits.pages_with_text(site.db))
+        self.soft_404, self.empty = self._hollow_pages()
+
+    @cached_property
+    def broken(self) -> Mask:
+        state, status = self.site.pages.state, self.site.pages.status
+        broken = (status >= 400) & (status != _TOO_MANY_REQUESTS)
+        broken &= ~((state == State.CHECKED) & np.isin(status, _TURNS_ROBOTS_AWAY))
+        for page, reason in self.reasons.items():
+            if state[page] in (State.FAILED, State.CHECK_FAILED):
+                broken[page] = not _OUR_OWN_LIMIT.match(reason)
+            elif _FAILS_NOW.match(reason) or reason.startswith("redirect without"):
+                broken[page] = True
+        return np.asarray(broken)
+
+    @cached_property
+    def unvisited(self) -> Mask:
+        """The pages whose links the crawl has yet to see."""
+        site, state = self.site, self.site.pages.state
+        waiting = np.isin(state, list(UNVISITED)) | (site.pages.flags & Flag.DUE != 0)
+        for page, url in read_by_id(site.db, "urls", "url", site.ids[state == State.EXCLUDED]):
+            waiting[page] = not _DOWNLOAD.search(url)
+        return np.asarray(waiting)
+
+    @cached_property
+    def canonicals(self) -> Ints:
+        """0 unless the page names another."""
+        named = self.site.pages.canonical
+        return np.where(self.site.succeeded & ~self.redirects & (named != self.site.ids), named, 0)
+
+    @cached_property
+    def ignored_canonical(self) -> Mask:
+        site = self.site
+        is_node = site.succeeded | (site.pages.state == State.IMPORTED)
+        return np.asarray(
+            (self.canonicals != 0) & (believable(site.pages.canonical, is_node, site.sites) == 0)
+        )
+
+    @cached_property
+    def unindexable(self) -> Mask:
+        """No canonical, hreflang link or sitemap should name these."""
+        defers = (self.canonicals != 0) & ~self.ignored_canonical
+        refused = self.blocked | self.site.pages.noindex
+        return np.asarray(self.broken | self.redirects | self.soft_404 | refused | defers)
+
+    def fault(self, page: int) -> str:
+        """Why the page is unindexable."""
+        pages, reason = self.site.pages, self.reasons.get(page, "")
+        if self.broken[page]:
+            now = _FAILS_NOW.match(reason)
+            return now[1] if now else reason or f"HTTP {pages.status[page]}"
+        if self.redirects[page]:
+            status = pages.status[page]
+            how = f"HTTP {status}" if status // 100 == 3 else "a refresh"
+            return f"{how} to {self.site.url(pages.redirect_to[page])}"
+        if self.soft_404[page]:
+            return f"HTTP {pages.status[page]}, but it reads as an error page"
+        if self.blocked[page]:
+            return "disallowed by robots.txt"
+        if pages.noindex[page]:
+            return "noindex"
+        return f"its canonical is {self.site.url(pages.canonical[page])}"
+
+    def final_fault(self, page: int) -> str:
+        """The same for the page where its redirects end."""
+        end = int(self.site.destinations[page])
+        lead = "" if end == page else f"redirects to {self.site.url(end)}: "
+        return lead + self.fault(end)
+
+    def _hollow_pages(self) -> tuple[Mask, Mask]:
+        site = self.site
+        soft_404, empty = site.mask(()), site.mask(())
+        # Frames, image maps and picture menus are content, though they have no words.
+        in_content = site.count_links(site.links.flags & LinkFlag.IN_CONTENT != 0)
+        for page, title, h1, text in audits.read_short_pages(site.db, hollow.LONGEST_BYTES):
+            if self.is_html[page]:
+                soft_404[page] = hollow.says_not_found(title or "", h1 or "", text)
+                is_blank = hollow.awaits_scripts(text) if text else not in_content[page]
+                empty[page] = is_blank and not soft_404[page]
+        return soft_404, empty

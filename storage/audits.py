@@ -1,0 +1,78 @@
+"""What `audit` reads, beside the arrays of a ranking. Call these inside one transaction."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.storage.bulk import parse_integers
+from crawlrank.storage.codes import Flag
+from crawlrank.storage.database import Connection
+
+
+def url_of(db: Connection, page: int) -> str:
+    return str(db.execute("SELECT url FROM urls WHERE id = ?", (page,)).fetchone()[0])
+
+
+def urls_starting(db: Connection, prefix: str) -> Iterator[tuple[int, str]]:
+    query = "SELECT id, url FROM urls WHERE url >= ?1 AND url < ?1 || char(1114111)"
+    return db.execute(query, (prefix,))
+
+
+def count_states(db: Connection) -> dict[int, int]:
+    return dict(db.execute("SELECT state, count(*) FROM frontier GROUP BY state"))
+
+
+def count_due(db: Connection) -> int:
+    return int(db.execute(f"SELECT count(*) FROM frontier WHERE flags & {Flag.DUE}").fetchone()[0])
+
+
+def count_unread_sitemaps(db: Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM sitemaps WHERE listed ISNULL").fetchone()[0])
+
+
+def read_reasons(db: Connection) -> dict[int, str]:
+    return dict(db.execute("SELECT id, reason FROM fetches WHERE reason NOTNULL"))
+
+
+def pages_with_text(db: Connection) -> NDArray[np.int64]:
+    """The pages that were read as HTML."""
+    query = "SELECT group_concat(id) FROM fetches WHERE digest NOTNULL"
+    return parse_integers(db.execute(query).fetchone()[0])
+
+
+def read_short_pages(
+    db: Connection, most_bytes: int
+) -> Iterator[tuple[int, str | None, str | None, str]]:
+    """Page, title, h1 and text."""
+    return db.execute(
+        "SELECT id, title, h1, text FROM texts CROSS JOIN fetches USING (id)"
+        " WHERE length(CAST(text AS BLOB)) <= ?",
+        (most_bytes,),
+    )
+
+
+def read_bad_hrefs(db: Connection) -> Iterator[tuple[int, str]]:
+    return db.execute("SELECT source, href FROM bad_hrefs")
+
+
+def read_hreflangs(db: Connection) -> list[NDArray[np.int64]]:
+    """Sources, targets, and whether the link is only the x-default. No page names itself."""
+    row = db.execute(
+        "SELECT group_concat(source), group_concat(target), group_concat(is_default) FROM"
+        " (SELECT source, target, min(lower(lang) = 'x-default') AS is_default FROM hreflangs"
+        " WHERE source != target GROUP BY source, target)"
+    )
+    return [parse_integers(joined) for joined in row.fetchone()]
+
+
+def anchors(
+    db: Connection, sources: NDArray[np.int32], targets: NDArray[np.int32]
+) -> list[str | None]:
+    pairs = json.dumps((sources.astype(np.int64) << 32 | targets).tolist())
+    query = (
+        "SELECT (SELECT nullif(anchor, '') FROM edges"
+        " WHERE source = value >> 32 AND target = value & 0xffffffff) FROM json_each(?)"
+    )
+    return [anchor for (anchor,) in db.execute(query, (pairs,))]
