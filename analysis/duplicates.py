@@ -21,18 +21,30 @@ Indices = NDArray[np.int64]
 
 def candidate_clusters(keys: NDArray[np.int64]) -> Iterator[Indices]:
     """Sets of two or more rows that shared band keys connect."""
-    labels = np.arange(len(keys))
-    for band in keys.T:
-        order = np.argsort(band)
-        same = np.flatnonzero(band[order[1:]] == band[order[:-1]])
-        if len(same):
-            _unite(labels, order[same], order[same + 1])
-    while not np.array_equal(roots := labels[labels], labels):
-        labels = roots
+    labels = components(len(keys), map(equal_pairs, keys.T))
     members = np.flatnonzero(np.bincount(labels, minlength=len(labels))[labels] > 1)
     members = members[np.argsort(labels[members], kind="stable")]
     if len(members):
         yield from np.split(members, np.flatnonzero(np.diff(labels[members])) + 1)
+
+
+def equal_pairs(keys: NDArray[np.int64]) -> tuple[Indices, Indices]:
+    """Pairs of positions that join all equal keys to one of them."""
+    order = np.argsort(keys)
+    is_first = np.append(True, keys[order[1:]] != keys[order[:-1]])[: len(keys)]
+    firsts = order[is_first][np.cumsum(is_first) - 1]
+    return firsts[~is_first], order[~is_first]
+
+
+def components(size: int, pairs: Iterable[tuple[Indices, Indices]]) -> Indices:
+    """For each position, the lowest that the pairs connect it with."""
+    labels = np.arange(size)
+    for firsts, seconds in pairs:
+        if len(firsts):
+            _unite(labels, firsts, seconds)
+    while not np.array_equal(roots := labels[labels], labels):
+        labels = roots
+    return labels
 
 
 def match_in_order(texts: Iterable[bytes], threshold: float) -> Iterator[tuple[int, int, float]]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.analysis.peers import ALONE, Peers
+
 Ints = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -17,10 +19,16 @@ class Graph:
     offsets: Offsets
     targets: Ints
     weights: Floats | None = None  # None: every link weighs 1
+    peers: Peers = ALONE  # otherwise this is one part of a graph
 
     @property
     def size(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def reach(self) -> int:
+        """How many nodes a link can lead to."""
+        return self.size + self.peers.ghosts
 
     def kernel_arrays(self) -> tuple[NDArray[np.uint64], NDArray[np.uint32], Floats]:
         """Offsets, targets and weights (empty if there are none), always of the same types.

@@ -32,36 +32,43 @@ def hits(graph: Graph) -> Hits | None:
     None if the top two eigenvalues are too close to tell apart, and yet not tied.
     """
     offsets, targets, weights = graph.kernel_arrays()
-    heaviest = weights.max() if len(weights) else float(len(targets) > 0)
+    peers = graph.peers
+    heaviest = peers.largest(weights.max() if len(weights) else float(len(targets) > 0))
     if heaviest == 0:
         return Hits(np.zeros(graph.size), np.zeros(graph.size), 0, 0.0)
     if not 1e-50 < heaviest < 1e50:  # the solver takes weights to the fourth power
         weights = weights / heaviest
     hubs, nothing = np.ones(graph.size), np.empty(0)
     # Scaling to sum 1 can make an error in the 2-norm this much larger in L1, for either vector.
-    stretch = 2 * graph.size**0.5
+    stretch = 2 * peers.total(graph.size) ** 0.5
 
     with Team(graph) as team:
-        spares = np.empty((team.parts - 1, graph.size))
+        spares = np.empty((team.parts - 1, graph.reach))
 
-        def multiply(authorities: Floats, out: Floats) -> None:
+        def tally(authorities: Floats, out: Floats) -> None:
+            votes = [np.empty(graph.reach) if peers.ghosts else out, *spares]
+
             def work(part: int, stripes: Stripes) -> None:
-                votes = spares[part - 1] if part else out
-                votes.fill(0)
-                _vote(stripes, offsets, targets, weights, authorities, hubs, votes)
+                votes[part].fill(0)
+                _vote(stripes, offsets, targets, weights, authorities, hubs, votes[part])
 
             team.run(work)
             for spare in spares:
-                out += spare
+                votes[0] += spare
+            out[:] = peers.hand_over(votes[0])
+
+        def multiply(authorities: Floats, out: Floats) -> None:
+            tally(peers.with_ghosts(authorities), out)
 
         start = np.empty(graph.size)
-        multiply(nothing, start)
-        top = top_eigenvector(multiply, start, TOLERANCE / MARGIN / stretch)
+        tally(nothing, start)
+        top = top_eigenvector(multiply, start, TOLERANCE / MARGIN / stretch, peers)
         if top is None or (error := stretch * top.error + top.rounding) > TOLERANCE:
             return None
-        authorities = np.maximum(top.vector, 0)
+        authorities = peers.with_ghosts(np.maximum(top.vector, 0))
         team.run(lambda _, s: _vote(s, offsets, targets, weights, authorities, hubs, nothing))
-    return Hits(hubs / hubs.sum(), authorities / authorities.sum(), top.products, error)
+    hubs, authorities = (v / peers.total(v.sum()) for v in (hubs, authorities[: graph.size]))
+    return Hits(hubs, authorities, top.products, error)
 
 
 @kernel()

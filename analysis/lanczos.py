@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crawlrank.analysis.graph import Floats
+from crawlrank.analysis.peers import ALONE, Peers
 
 MAX_PRODUCTS = 5_000
 TIE = 1e-11  # eigenvalues this close, relatively, are taken to differ by rounding alone
@@ -29,20 +30,24 @@ class Eigenvector:
 
 
 def top_eigenvector(
-    multiply: Callable[[Floats, Floats], None], start: Floats, tolerance: float
+    multiply: Callable[[Floats, Floats], None],
+    start: Floats,
+    tolerance: float,
+    peers: Peers = ALONE,
 ) -> Eigenvector | None:
     """`multiply(x, out)` applies a positive semi-definite matrix. None if it takes too long."""
-    size = min(max(BASIS_BYTES // start.nbytes, MIN_BASIS), MAX_BASIS)
+    size = min(max(BASIS_BYTES // peers.total(start.nbytes), MIN_BASIS), MAX_BASIS)
     basis = np.empty((size + 1, len(start)))
-    np.divide(start, _length(start), out=basis[0])
+    np.divide(start, _length(start, peers), out=basis[0])
     projected = np.zeros((size, size))  # the matrix in that basis; only its upper half is kept
     origin = np.eye(size)[0]  # the start in that basis
     used = 0
     for products in range(1, MAX_PRODUCTS + 1):
         multiply(basis[used], basis[used + 1])
         used += 1
-        projected[:used, used - 1], length = _orthogonalise(basis[used], basis[:used])
-        values, vectors = np.linalg.eigh(projected[:used, :used], "U")
+        projected[:used, used - 1], length = _orthogonalise(basis[used], basis[:used], peers)
+        # Peers take the first one's, since LAPACK may pick other signs on another processor.
+        values, vectors = peers.everyone(np.linalg.eigh(projected[:used, :used], "U"))[0]
         tied = values >= values[-1] * (1 - TIE)
         best = vectors[:, tied] @ (origin[:used] @ vectors[:, tied])
         best /= _length(best)
@@ -62,16 +67,16 @@ def top_eigenvector(
     return None
 
 
-def _orthogonalise(vector: Floats, basis: Floats) -> tuple[Floats, float]:
+def _orthogonalise(vector: Floats, basis: Floats, peers: Peers) -> tuple[Floats, float]:
     """Take the basis out of `vector`. Returns the parts taken and the length that is left."""
     parts = np.zeros(len(basis))
     length = 0.0
     # Nearly all of it lies along the last two. Go on while cancellation leaves mostly rounding.
     for first in (-2, 0, 0, 0):
-        found = np.einsum("ij,j", basis[first:], vector)
+        found = peers.total(np.einsum("ij,j", basis[first:], vector))
         vector -= np.einsum("i,ij", found, basis[first:])
         parts[first:] += found
-        length = _length(vector)
+        length = _length(vector, peers)
         if first == 0 and length >= _length(found):
             break
     return parts, length
@@ -84,5 +89,5 @@ def _rotate(basis: Floats, kept: Floats) -> None:
         block[: kept.shape[1]] = np.einsum("ik,ij->kj", kept, block)
 
 
-def _length(vector: Floats) -> float:
-    return float(np.sqrt(np.einsum("i,i", vector, vector)))
+def _length(vector: Floats, peers: Peers = ALONE) -> float:
+    return float(np.sqrt(peers.total(np.einsum("i,i", vector, vector))))

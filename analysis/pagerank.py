@@ -10,6 +10,7 @@ never transposed, and regions that have settled are skipped. G shrinks any vecto
 by the factor d in L1, so scores that sum to 1 are within |residual| / (1 - d) of the answer.
 """
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ import numpy as np
 from crawlrank.analysis import push
 from crawlrank.analysis.graph import Floats, Graph
 from crawlrank.analysis.lanes import aligned_zeros
+from crawlrank.analysis.peers import Peers
 from crawlrank.analysis.threads import Stripes, Team, cores
 from crawlrank.config.errors import CrawlrankError, UsageError
 
@@ -55,10 +57,11 @@ def pagerank(
     if not 0 <= damping < 1:
         raise UsageError(f"The damping must be at least 0 and below 1, not {damping}.")
     teleport = np.broadcast_to(1.0, graph.size) if teleport is None else teleport
-    if not teleport.size:
+    if not graph.peers.total(teleport.size):
         return Solution(np.zeros(teleport.shape), 0, 0.0)
-    jumps = teleport.reshape(graph.size, -1).T
-    starts = None if start is None else start.reshape(teleport.shape).reshape(graph.size, -1).T
+    shape = graph.size, math.prod(teleport.shape[1:])
+    jumps = teleport.reshape(shape).T
+    starts = None if start is None else start.reshape(shape).T
     scores = np.empty(jumps.shape)
     links = _Links.of(graph, float(damping))
     width = WIDTH if len(jumps) > 2 else 1
@@ -72,8 +75,8 @@ def pagerank(
         scores[batch] = surfers.scores.T[: len(scores[batch])]
         return surfers.sweeps, bound
 
-    if len(batches) == 1:
-        outcomes = [solve(batches[0])]
+    if len(batches) == 1 or graph.peers.count > 1:  # peers must keep in step
+        outcomes = list(map(solve, batches))
     else:
         with ThreadPoolExecutor(cores()) as pool:
             outcomes = list(pool.map(solve, batches))
@@ -147,26 +150,27 @@ class _Surfers:
     """Solves a batch of columns, one in each of `width` lanes."""
 
     def __init__(self, links: _Links, team: Team, teleports: Floats, width: int) -> None:
-        self.links, self.team = links, team
+        self.links, self.team, self.peers = links, team, links.graph.peers
         self.arrays = links.graph.kernel_arrays()
         self.lanes = (0,) * width
         shape = links.graph.size, width
         self.scores, self.teleport, self.previous = (aligned_zeros(*shape) for _ in range(3))
-        if not all(_fill(self.teleport, teleports)):
+        if not all(_fill(self.teleport, teleports, self.peers)):
             raise UsageError("Teleport weights must be finite and not all zero.")
         # Each part holds the residual of its own nodes, and what it sends to the other's.
-        self.residual = aligned_zeros(team.parts, *shape)
+        self.residual = aligned_zeros(team.parts, links.graph.reach, width)
         self.sweeps = 0
 
     def solve(self, starts: Floats | None) -> float:
         """Leaves the answer in `scores`, and returns the bound on its error."""
         slack = 1 - self.links.damping
         # What rounding can hide from `_measure`: half a unit a link, twice, and a few float steps.
-        rounding = len(self.links.graph.targets) * push.UNIT + 32 * float(np.finfo(float).eps)
+        rounding = float(self.peers.largest(len(self.links.graph.targets))) * push.UNIT
+        rounding += (30 + 2 * self.peers.count) * float(np.finfo(float).eps)
         allowed = TOLERANCE * slack - rounding
         mass = np.zeros(len(self.lanes))
         if starts is not None:
-            mass[:] = _fill(self.scores, starts)
+            mass[:] = _fill(self.scores, starts, self.peers)
         # Where there are no scores yet, the whole teleport is residual.
         total, norm = self._measure() if mass.any() else self._settle(1 - mass)
         # The running residual gathers rounding errors, so only a fresh one may end the search.
@@ -177,8 +181,8 @@ class _Surfers:
                     f"{self.links.damping}. Lower the damping."
                 )
             self._improve(mass, total, norm, 0.95 * allowed)
-            for lane in self.scores.T:
-                lane /= lane.sum()  # only one lane at a time does NumPy add pairwise
+            for lane in self.scores.T:  # only one lane at a time does NumPy add pairwise
+                lane /= self.peers.total(lane.sum())
             mass = np.ones(len(self.lanes))
             total, norm = self._measure()
         return float(norm.max() + rounding) / slack
@@ -186,7 +190,7 @@ class _Surfers:
     def _improve(self, mass: Floats, total: Floats, norm: Floats, goal: float) -> None:
         """Sweep until the residual's `norm` is `goal` times `mass`, the sum of the scores."""
         damping, graph = self.links.damping, self.links.graph
-        work = len(graph.targets) + push.NODE_COST * graph.size
+        work = self.peers.total(len(graph.targets) + push.NODE_COST * graph.size)
         pace = _Pace(damping)
         while self.sweeps < MAX_SWEEPS:
             grown, linked = self._sweep(pace.skipped * norm.sum() / work, pace.boost)
@@ -210,6 +214,7 @@ class _Surfers:
         )
 
     def _settle(self, jumping: Floats) -> Floats:
+        self.peers.hand_over(self.residual.swapaxes(0, 1))
         inboxes = self.residual[::-1] if self.team.parts == 2 else self.residual[:, :0]
         return self._summed(
             lambda part, stripes, sums: push.settle(
@@ -225,7 +230,11 @@ class _Surfers:
 
     def _measure(self) -> Floats:
         """Work out the residual afresh from the scores. Returns its sum and its norm."""
-        shared = (self.lanes, *self.arrays, self.links.shares, self.scores)
+        scores, unit = self.scores, np.full(len(self.lanes), push.UNIT)
+        if self.peers.count > 1:  # a part holds less than 1, so its unit can be finer
+            held = np.maximum(scores.sum(axis=0), push.UNIT)
+            scores, unit = scores / held, unit * held
+        shared = (self.lanes, *self.arrays, self.links.shares, scores)
 
         def follow(part: int, stripes: Stripes, sums: Floats) -> None:
             residual = self.residual[part]
@@ -233,21 +242,21 @@ class _Surfers:
             arrived, sent = residual.view(np.int64), aligned_zeros(len(self.lanes)).view(np.int64)
             push.follow(stripes, *shared, arrived, sent)
             residual.ravel()[:] = arrived.ravel()  # in one dimension, NumPy converts in place
-            residual *= push.UNIT
-            sums[0] = sent * push.UNIT
+            residual *= unit
+            sums[0] = sent * unit
 
         followed, _ = self._summed(follow)
-        self.residual[0] -= self.scores
+        self.residual[0, : len(scores)] -= self.scores
         return self._settle(1 - followed)
 
     def _summed(self, work: Callable[[int, Stripes, Floats], None]) -> Floats:
         """Run a kernel that reports up to two sums for each lane, and add up the parts."""
         sums = np.zeros((self.team.parts, 2, len(self.lanes)))
         self.team.run(lambda part, stripes: work(part, stripes, sums[part]))
-        return np.asarray(sums.sum(axis=0))
+        return self.peers.total(np.asarray(sums.sum(axis=0)))
 
 
-def _fill(lanes: Floats, vectors: Floats) -> list[bool]:
+def _fill(lanes: Floats, vectors: Floats, peers: Peers) -> list[bool]:
     """Put `vectors`, scaled to sum 1, in the columns of `lanes`, repeating them to fill it.
 
     Returns for each lane whether its vector could be scaled; if not, the lane is left alone.
@@ -255,9 +264,9 @@ def _fill(lanes: Floats, vectors: Floats) -> list[bool]:
     filled = []
     for lane, vector in zip(lanes.T, cycle(vectors)):
         vector = np.array(vector, np.float64)
-        most = vector.max()
+        most = peers.largest(vector.max(initial=0))
         filled.append(bool(0 < most < np.inf))
         if filled[-1]:
             vector /= most  # first, so that the sum cannot overflow
-            np.divide(vector, vector.sum(), out=lane)
+            np.divide(vector, peers.total(vector.sum()), out=lane)
     return filled

@@ -1,9 +1,12 @@
 """Other graphs made from the ranked one: reversed, between hosts, and with one vote a site."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.graph import Floats, Graph, Ints
+from crawlrank.analysis.peers import ALONE, Peers
 
 _LINKS_PER_STEP = 4_000_000
 
@@ -13,10 +16,10 @@ def sources_of(graph: Graph) -> Ints:
 
 
 def inlink_counts(graph: Graph) -> Ints:
-    counts = np.zeros(graph.size, np.int32)
+    counts = np.zeros(graph.reach, np.int32)
     for start in range(0, len(graph.targets), _LINKS_PER_STEP):  # bincount copies to 64 bits
-        counts += np.bincount(graph.targets[start : start + _LINKS_PER_STEP], minlength=graph.size)
-    return counts
+        counts += np.bincount(graph.targets[start : start + _LINKS_PER_STEP], minlength=graph.reach)
+    return graph.peers.hand_over(counts)
 
 
 def from_edges(size: int, sources: Ints, targets: Ints, weights: Floats | None) -> Graph:
@@ -51,15 +54,17 @@ def one_vote_a_site(graph: Graph, sites: Ints) -> Graph:
     for pairs in (_pair(sites[sources], targets), _pair(sources, sites[targets])):
         _, groups, counts = np.unique(pairs, return_inverse=True, return_counts=True)
         weights /= np.sqrt(counts)[groups]
-    return from_edges(graph.size, sources, targets, weights)
+    return replace(from_edges(graph.size, sources, targets, weights), peers=graph.peers)
 
 
-def link_scores(pageranks: Floats) -> Floats:
+def link_scores(pageranks: Floats, peers: Peers = ALONE) -> Floats:
     """PageRank on a logarithmic scale from 0 to 100."""
-    logarithms = np.log(pageranks / pageranks.min(initial=1))
-    span = logarithms.max(initial=0)
+    least = min(peers.everyone(pageranks.min(initial=1)))
+    most = max(peers.largest(pageranks.max(initial=0)), least)
+    logarithms = np.log(pageranks / least)
+    span = peers.largest(logarithms.max(initial=0))
     # Scores that differ only by the solver's error are equal.
-    is_flat = np.ptp(pageranks) <= 2e-9 and span < 1e-4 if len(pageranks) else True
+    is_flat = most - least <= 2e-9 and span < 1e-4
     return np.full(len(pageranks), 100.0) if is_flat else logarithms / span * 100
 
 

@@ -159,6 +159,11 @@ class Frontier:
         """Share the virtual page's cash among new seeds."""
         self.virtual_cash -= self._pay(0, seeds, FOLLOWED * len(seeds), self.virtual_cash)
 
+    def credit(self, pages: Ints, amounts: Iterable[int]) -> None:
+        """Take in cash from outside. What a page cannot use goes to the virtual page."""
+        for index, amount in enumerate(amounts):
+            self.virtual_cash += amount - self._pay(0, pages[index : index + 1], FOLLOWED, amount)
+
     def visit(self, page: int, targets: Ints, link_flags: bytes, percent: int) -> None:
         """Bank a fetched page's cash, pass a part to its links, and return the rest."""
         self.visits += 1

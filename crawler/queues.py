@@ -35,7 +35,7 @@ Rows = NDArray[Any]
 CHANGED, PAID, JOURNALLED = 1, 2, 4
 
 _NEW, _SKIPPED = int(State.NEW), int(State.OUT_OF_SCOPE)
-_QUEUED, _IMPORTED = int(State.QUEUED), int(State.IMPORTED)
+_QUEUED, _IMPORTED, _ELSEWHERE = int(State.QUEUED), int(State.IMPORTED), int(State.ELSEWHERE)
 _FOLLOWED, _VOUCHED, _DUE, _LINK_FOLLOWED = Flag.FOLLOWED, Flag.VOUCHED, Flag.DUE, LinkFlag.FOLLOWED
 
 
@@ -145,7 +145,8 @@ def pay(
     paid, count = np.empty(len(pages), np.int64), 0
     for index in range(len(pages)):
         page = pages[index]
-        in_scope = _QUEUED <= rows[page]["state"] <= _IMPORTED
+        state = rows[page]["state"]
+        in_scope = _QUEUED <= state <= _IMPORTED or state == _ELSEWHERE
         if in_scope and link_flags[index] & _LINK_FOLLOWED and page != source:
             paid[count] = page
             count += 1

@@ -47,7 +47,7 @@ class Obstacles:
     def __init__(self, working_seeds: int) -> None:
         self._open_seeds = working_seeds
         self._asked = self._blocked = 0
-        self._latest = ""
+        self._latest = self._last_seed = ""
         self._problem: str | None = None
         self._detours: set[str] = set()
 
@@ -66,10 +66,20 @@ class Obstacles:
             self._latest = cause
             self._open_seeds -= job.purpose is Purpose.SEED
             if self._open_seeds == 0 and job.purpose is Purpose.SEED:
-                self._problem = f"{job.url} now gives {cause}"
+                self._last_seed = f"{job.url} now gives {cause}"
         return cause
 
+    def __add__(self, other: "Obstacles") -> "Obstacles":
+        """What two parts of one refresh have met, without what only `find` needs."""
+        both = Obstacles(self._open_seeds + other._open_seeds)
+        both._asked, both._blocked = self._asked + other._asked, self._blocked + other._blocked
+        both._latest = other._latest or self._latest
+        both._last_seed = other._last_seed or self._last_seed
+        return both
+
     def problem(self, *, at_end: bool) -> str | None:
+        if self._last_seed and self._open_seeds <= 0:
+            self._problem = self._last_seed
         enough = at_end or self._asked >= _PAGES_BEFORE_JUDGING
         if enough and 2 * self._blocked > self._asked and not self._problem:
             self._problem = f"{self._blocked} of {self._asked} stored pages now give {self._latest}"

@@ -4,10 +4,12 @@ import dataclasses
 import logging
 import resource
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import uvloop
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
@@ -32,9 +34,50 @@ from crawlrank.storage.locks import exclusive
 from crawlrank.storage.remembered import announce_inherited, remember, settings_for
 from crawlrank.storage.runs import finish_run, start_run
 
+if TYPE_CHECKING:
+    from crawlrank.crawler.state import CrawlState
+
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
+_EXAMPLES = 5  # of each kind of warning
 _CHANGES = ("new", "changed", "unchanged", "gone", "kept")
+
+
+class Plan(NamedTuple):
+    settings: Settings
+    seeds: list[str]  # those given to this run
+    origins: dict[str, str | None]  # that may see the user's headers, each with its own login
+    needed: list[str]  # the origins that earlier runs sent credentials to
+    run: int
+
+
+class Place:
+    """Where a crawl runs and keeps its pages. This one is this machine and the file itself."""
+
+    def __init__(self, path: Path, db: Connection) -> None:
+        self.path, self.db = path, db
+
+    def ask(self, question: Callable[..., T], *arguments: Any) -> list[T]:
+        """`question(db, *arguments)` for each file that holds pages."""
+        return [question(self.db, *arguments)]
+
+    def seed_outcomes(self) -> Iterator[reports.Row]:
+        return reports.seed_outcomes(self.db)
+
+    def crawl(
+        self, plan: Plan, stop: threading.Event, report: Callable[[Progress], None]
+    ) -> tuple[CrawlSummary, str | None]:
+        """The summary, and why a refresh was given up."""
+        allow_many_connections()
+        return uvloop.run(_crawl(self.path, plan, stop, report))
+
+
+@contextmanager
+def _this_machine(path: Path) -> Iterator[Place]:
+    with connect(path, create=True) as db:
+        yield Place(path, db)
 
 
 def run_crawl(
@@ -43,29 +86,30 @@ def run_crawl(
     chosen: Mapping[str, Any],
     stop: threading.Event,
     report: Callable[[Progress], None],
+    open_place: Callable[[Path], AbstractContextManager[Place]] = _this_machine,
 ) -> CrawlSummary:
     logins = dict(map(parse_typed, typed_seeds))
     if not path.exists():  # a mistake leaves no file behind
         _check(Settings(**chosen), has_seeds=bool(logins))
-    with exclusive(path, "crawl"), connect(path, create=True) as db:
+    with exclusive(path, "crawl"), open_place(path) as place:
+        db = place.db
         resolved = settings_for(db, chosen)
         settings = resolved.settings
         stored_seeds = [url for _, url, given in resume.read_seeds(db) if given]
         _check(settings, has_seeds=bool(logins or stored_seeds))
         # Credentials go to the seeds that they came with; failing those, where they went before.
         earlier = get_meta(db, "credentials_for", [])
-        needed = resume.origins_with_pages(db, earlier)
+        needed = list(chain(*place.ask(resume.origins_with_pages, earlier)))
         origins: dict[str, str | None] = {}
         for url, login in logins.items():
             origins[origin_of(url)] = login or origins.get(origin_of(url))
         origins = origins or dict.fromkeys(earlier or map(origin_of, stored_seeds))
-        headers, with_credentials = headers_by_origin(settings, origins, needed)
-        new_logins = set(with_credentials) - set(needed)
+        _, with_credentials = headers_by_origin(settings, origins, needed)
         announce_inherited(resolved)
         with transaction(db):
             remember(db, chosen)
             set_meta(db, credentials_for=with_credentials)
-            _forget_validators_if_extraction_changed(db, settings)
+            _forget_validators_if_extraction_changed(place, settings)
             run = start_run(db, "refresh" if settings.refresh else "crawl", settings.public())
         if settings.save_warc:  # the workers may be in another folder
             settings = dataclasses.replace(
@@ -73,12 +117,10 @@ def run_crawl(
             )
         clean = parameter_filter(settings.drop_param, settings.keep_param)
         seeds = list(dict.fromkeys(map(clean, logins)))
-        allow_many_connections()
-        summary, problem = uvloop.run(
-            _crawl(path, settings, seeds, headers, new_logins, run, stop, report)
-        )
+        summary, problem = place.crawl(Plan(settings, seeds, origins, needed, run), stop, report)
+        problem = problem and f"the refresh stopped, and the stored pages stand: {problem}"
         if summary.outcome != "interrupted":
-            problem = problem or _seed_problem(db, seeds or stored_seeds)
+            problem = problem or _seed_problem(place, seeds or stored_seeds)
         counts = dataclasses.asdict(summary)
         counts |= counts.pop("changes")
         outcome = counts.pop("outcome")
@@ -86,31 +128,35 @@ def run_crawl(
         if problem:
             raise CrawlrankError(problem)
         _announce(summary)
-        _warn_of_gaps(db, settings)
+        _warn_of_gaps(place, settings)
         return summary
 
 
+def begin(crawl: "CrawlState", plan: Plan) -> dict[str, dict[str, str]]:
+    """Make the crawl ready for its engine. Returns the user's headers for each origin."""
+    headers, with_credentials = headers_by_origin(plan.settings, plan.origins, plan.needed)
+    crawl.begin(plan.seeds, new_logins=set(with_credentials) - set(plan.needed))
+    crawl.commit()
+    return headers
+
+
+def summarise(outcome: str, progress: Progress, counts: Counter[str]) -> CrawlSummary:
+    changes = {name: counts[name] for name in _CHANGES if counts[name]}
+    return CrawlSummary(outcome, changes=changes, **progress._asdict())
+
+
 async def _crawl(
-    path: Path,
-    settings: Settings,
-    seeds: list[str],
-    headers: dict[str, dict[str, str]],
-    new_logins: set[str],
-    run: int,
-    stop: threading.Event,
-    report: Callable[[Progress], None],
+    path: Path, plan: Plan, stop: threading.Event, report: Callable[[Progress], None]
 ) -> tuple[CrawlSummary, str | None]:
     # Imported here, so that a mistake in the arguments is reported without waiting for Numba.
     from crawlrank.crawler.engine import Engine
     from crawlrank.crawler.state import CrawlState
 
     with open_checkpoint(path) as store:
-        crawl = CrawlState(settings, store, run)
-        crawl.begin(seeds, new_logins=new_logins)
-        crawl.commit()
-        engine = Engine(crawl, headers, stop, report)
+        crawl = CrawlState(plan.settings, store, plan.run)
+        engine = Engine(crawl, begin(crawl, plan), stop, report)
         outcome = await engine.run()
-        if outcome.endswith("budget") and not settings.rank:  # `rank` does it as well
+        if outcome.endswith("budget") and not plan.settings.rank:  # `rank` does it as well
             crawl.settle_depths()
         problem = None
         if crawl.is_refresh:
@@ -121,10 +167,7 @@ async def _crawl(
                 crawl.end_refresh(abandoned=bool(problem))
         crawl.commit()
         store.wait()
-    progress, counts = engine.progress(), engine.recorder.counts
-    changes = {name: counts[name] for name in _CHANGES if counts[name]}
-    summary = CrawlSummary(outcome, changes=changes, **progress._asdict())
-    return summary, problem and f"the refresh stopped, and the stored pages stand: {problem}"
+    return summarise(outcome, engine.progress(), engine.recorder.counts), problem
 
 
 def _announce(summary: CrawlSummary) -> None:
@@ -135,13 +178,14 @@ def _announce(summary: CrawlSummary) -> None:
         log.info(", ".join(f"{pages:,} {change}" for change, pages in summary.changes.items()))
 
 
-def _warn_of_gaps(db: Connection, settings: Settings) -> None:
-    for host in reports.waiting_hosts(db, limit=5):
+def _warn_of_gaps(place: Place, settings: Settings) -> None:
+    for host in islice(chain(*place.ask(reports.waiting_hosts, _EXAMPLES)), _EXAMPLES):
         log.warning("%s is left for a later run: %s", host["origin"], host["reason"])
-    for trap in reports.traps(db, limit=5):
+    for trap in islice(chain(*place.ask(reports.traps, _EXAMPLES)), _EXAMPLES):
         urls = counted(trap["skipped"], "URL")
         log.warning("skipped %s in the trap %s (see --allow-trap)", urls, trap["family"])
-    if settings.max_depth is not None and (orphans := reports.skipped_for_lack_of_depth(db)):
+    has_limit = settings.max_depth is not None
+    if has_limit and (orphans := sum(place.ask(reports.skipped_for_lack_of_depth))):
         log.warning("--max-depth skipped %s that no click path leads to", counted(orphans, "URL"))
 
 
@@ -161,20 +205,20 @@ def _check(settings: Settings, *, has_seeds: bool) -> None:
         require_writable(Path(settings.save_warc))
 
 
-def _forget_validators_if_extraction_changed(db: Connection, settings: Settings) -> None:
+def _forget_validators_if_extraction_changed(place: Place, settings: Settings) -> None:
     """So that the next refresh reads every page again."""
     extraction = [settings.content_selector, list(settings.drop_param), list(settings.keep_param)]
-    if get_meta(db, "extraction", extraction) != extraction:
-        resume.forget_validators(db)
-    set_meta(db, extraction=extraction)
+    if get_meta(place.db, "extraction", extraction) != extraction:
+        place.ask(resume.forget_validators)
+    set_meta(place.db, extraction=extraction)
 
 
-def _seed_problem(db: Connection, seeds: Sequence[str]) -> str | None:
+def _seed_problem(place: Place, seeds: Sequence[str]) -> str | None:
     """Why no seed could be fetched, or None if one could."""
     asked = set(seeds)
-    problems = [row for row in reports.seed_outcomes(db) if row["url"] in asked and row["problem"]]
+    problems = [row for row in place.seed_outcomes() if row["url"] in asked and row["problem"]]
     if len(problems) < len(asked):
-        for row in problems[:5]:
+        for row in problems[:_EXAMPLES]:
             log.warning("could not fetch the seed %s: %s", row["url"], row["problem"])
         return None
     lead = "could not fetch" if len(asked) == 1 else f"none of {len(asked)} seeds could be fetched;"

@@ -29,13 +29,15 @@ from crawlrank.storage.links import Links, read_links, read_redirects
 
 
 class CrawlState:
-    def __init__(self, settings: Settings, store: Checkpoint, run: int) -> None:
+    def __init__(
+        self, settings: Settings, store: Checkpoint, run: int, rules: Rules | None = None
+    ) -> None:
         self.settings, self.store, self.run = settings, store, run
         self.frontier = Frontier(settings.order)
         self.frontier.load(store.db)
         self.hosts = Hosts(settings, self.frontier)
         self.hosts.load(resume.read_hosts(store.db))
-        self.rules = Rules(settings)
+        self.rules = rules or Rules(settings)
         self.discovery = Discovery(self.frontier, self.hosts, self.rules, store)
         self.sitemaps = SitemapErrands(
             settings, self.hosts, self.rules.scope, self.discovery, store
@@ -50,13 +52,16 @@ class CrawlState:
         self._fetch_order = get_meta(store.db, "fetch_order", 0)
         self._judged_under = get_meta(store.db, "rules")
 
-    def begin(self, new_seeds: Sequence[str], *, new_logins: set[str]) -> None:
-        """Add the seeds, apply this run's settings to what is stored, and fill the queues."""
-        frontier, db = self.frontier, self.store.db
-        for page, url, given in resume.read_seeds(db):
+    def load_seeds(self) -> None:
+        for page, url, given in resume.read_seeds(self.store.db):
             self.rules.scope.add_seed(url)
             if given:
                 self.seeds[page] = url
+
+    def begin(self, new_seeds: Sequence[str], *, new_logins: set[str]) -> None:
+        """Add the seeds, apply this run's settings to what is stored, and fill the queues."""
+        frontier, db = self.frontier, self.store.db
+        self.load_seeds()
         added = self.discovery.add_seeds(new_seeds, given=True)
         if (frontier.state[added] == State.IMPORTED).any():
             raise CrawlrankError("that seed is a node of an imported graph: crawl into a new file")
@@ -98,8 +103,7 @@ class CrawlState:
         """Make depths exact. Returns whether that brought any URL within --max-depth."""
         frontier = self.frontier
         links, redirects = self.stored_links()
-        graph = Graph(links.offsets, links.targets)
-        frontier.set_depths(click_depths(graph, redirects, np.array(list(self.seeds), np.int32)))
+        frontier.set_depths(self._click_depths(Graph(links.offsets, links.targets), redirects))
         if self.settings.max_depth is None:
             return False
         rows = frontier.rows
@@ -145,6 +149,9 @@ class CrawlState:
         """If the hosts of all seeds were left for later, the first reason."""
         hosts = [self.hosts.by_id[self.frontier.host.item(page)] for page in self.seeds]
         return f"{hosts[0].origin}: {hosts[0].parked}" if all(h.parked for h in hosts) else None
+
+    def _click_depths(self, graph: Graph, redirects: Ints) -> Ints:
+        return click_depths(graph, redirects, np.array(list(self.seeds), np.int32))
 
     def _begin_refresh(self) -> None:
         frontier = self.frontier

@@ -1,7 +1,7 @@
 """What a crawl has learned since its last commit. A batch is written whole or not at all."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -74,6 +74,7 @@ class Batch:
     traps: dict[str, tuple[int, int]] = field(default_factory=dict)
     frontier: FrontierChanges | None = None
     meta: dict[str, Any] = field(default_factory=dict)
+    further_writes: list[Callable[[Connection], None]] = field(default_factory=list)
     graph_changed: bool = False
     size: int = 0  # roughly, in bytes
 
@@ -101,6 +102,8 @@ class Batch:
             self.frontier.write(db)
         if self.contents:
             self._write_contents(db)
+        for write in self.further_writes:
+            write(db)
         set_meta(db, **self.meta)
         if self.graph_changed or self.urls or self.seeds:
             touch_graph(db)

@@ -143,10 +143,12 @@ def _band_query(keys: int) -> str:
 
 
 @contextmanager
-def open_checkpoint(path: Path) -> Iterator[Checkpoint]:
+def open_checkpoint(path: Path, *, shard: bool = False) -> Iterator[Checkpoint]:
     with (
-        connect(path, create=True) as writer,
-        connect(path) as reader,
+        connect(path, create=True, sharded=shard) as writer,
+        connect(path, sharded=shard) as reader,
         ThreadPoolExecutor(2) as thread,
     ):
+        if shard:  # other shards act on what it has committed, so no power cut may undo that
+            writer.execute("PRAGMA synchronous = FULL")
         yield Checkpoint(path, reader, writer, thread)

@@ -15,6 +15,7 @@ class State(IntEnum):
     TO_CHECK = 5
     CHECKED = 6
     CHECK_FAILED = 7
+    ELSEWHERE = 8  # only in a shard: another shard's page, which the rules let through
     # Skipped by the rules when the URL is found.
     OUT_OF_SCOPE = 10
     EXCLUDED = 11
@@ -25,7 +26,8 @@ class State(IntEnum):
     # Skipped when its turn comes.
     TRAP = 16
     ALIAS = 17
-    # As above, and given another turn by every run.
+    SKIPPED_ELSEWHERE = 18  # only in a shard: another shard's page, which the rules do not
+    # As TRAP and ALIAS, and given another turn by every run.
     ROBOTS = 20
     PRIVATE = 21
     HOST_BUDGET = 22

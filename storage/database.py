@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,8 +19,11 @@ _BUSY_SECONDS = 600
 
 
 @contextmanager
-def connect(path: Path, *, create: bool = False) -> Iterator[Connection]:
-    """A connection in autocommit mode to a crawlrank database in the current format."""
+def connect(path: Path, *, create: bool = False, sharded: bool = False) -> Iterator[Connection]:
+    """A connection in autocommit mode to a crawlrank database in the current format.
+
+    The files of a crawl on a cluster do not hold all its pages, so they open only with `sharded`.
+    """
     with explained(path):
         version = _version(path) if path.exists() else 0
         if version == 0 and not create:
@@ -32,7 +36,19 @@ def connect(path: Path, *, create: bool = False) -> Iterator[Connection]:
                 _migrate(db)
             # In WAL mode this can lose the last commits to a power cut, but never corrupts.
             db.execute("PRAGMA synchronous = NORMAL")
+            if not sharded:
+                require_whole(db, path)
             yield db
+
+
+def require_whole(db: Connection, path: Path) -> None:
+    if get_meta(db, "cluster"):
+        raise CrawlrankError(
+            f"the pages of {path} are in shards on a cluster: "
+            f"run `crawlrank gather {shlex.quote(str(path))} OUT`, and use OUT"
+        )
+    if get_meta(db, "shard"):
+        raise CrawlrankError(f"{path} is one shard of a crawl; `crawlrank gather` merges them")
 
 
 def open_file(path: Path, mode: str) -> Connection:

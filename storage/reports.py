@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,10 @@ from crawlrank.storage.database import Connection, get_meta, open_file
 
 Row = dict[str, Any]
 Parameters = Sequence[Any] | Mapping[str, Any]
+Answers = dict[str, tuple[Any, ...]]  # by URL: state, status, reason and redirect_to
+StatusRow = tuple[str, str, Any]
 
+_UNKNOWN = ("queued", None, None, None)
 _TITLE = "(SELECT title FROM urls JOIN fetches USING (id) WHERE urls.url = best.url) AS title"
 _WAITING = f"(state IN ({State.QUEUED:d}, {State.TO_CHECK:d}) OR flags & {Flag.DUE})"
 _NAMED = "NOT (url LIKE '%/sitemap.xml' AND problem IS 'HTTP 404')"  # as against a wrong guess
@@ -110,27 +114,46 @@ def skipped_for_lack_of_depth(db: Connection) -> int:
     return int(db.execute(query, (State.TOO_DEEP, NO_DEPTH, Flag.IN_SITEMAP)).fetchone()[0])
 
 
-def seed_outcomes(db: Connection) -> Iterator[Row]:
-    """For each seed: where its redirects end, and the `problem` if that is no usable page."""
-    query = "SELECT state, status, reason, redirect_to FROM pages WHERE url = ?"
-    for (seed,) in db.execute("SELECT url FROM seeds CROSS JOIN urls ON id = page WHERE given"):
-        url = seed
-        for _ in range(2 * limits.REDIRECTS):
-            state, status, reason, redirect_to = db.execute(query, (url,)).fetchone()
-            if not redirect_to or reason or 200 <= (status or 0) < 300:
-                break
-            url = redirect_to
+def answers(db: Connection, urls: Iterable[str]) -> Answers:
+    query = "SELECT state, status, reason, redirect_to FROM pages WHERE url = ? AND state NOTNULL"
+    return {url: row for url in urls if (row := db.execute(query, (url,)).fetchone())}
+
+
+def seed_outcomes(
+    db: Connection, look_up: Callable[[set[str]], Answers] | None = None
+) -> Iterator[Row]:
+    """For each seed: where its redirects end, and the `problem` if that is no usable page.
+
+    `look_up` gives the `answers`, if the pages are not in this file.
+    """
+    seeds = db.execute("SELECT url FROM seeds CROSS JOIN urls ON id = page WHERE given")
+    ends = {seed: seed for (seed,) in seeds}
+    known: Answers = {}
+    moving = list(ends)
+    for _ in range(2 * limits.REDIRECTS):
+        if wanted := {ends[seed] for seed in moving} - known.keys():
+            known |= look_up(wanted) if look_up else answers(db, wanted)
+        moving = [seed for seed in moving if _leads_on(*known.get(ends[seed], _UNKNOWN))]
+        ends |= {seed: known[ends[seed]][3] for seed in moving}
+    for seed, url in ends.items():
+        state, status, reason, _ = known.get(url, _UNKNOWN)
         is_fine = 200 <= status < 300 if status and state == "fetched" else not reason
         outcome = reason or (f"HTTP {status}" if status else state)
         outcome = outcome if url == seed else f"redirects to {url}: {outcome}"
         yield {"url": seed, "outcome": outcome, "problem": None if is_fine else outcome}
 
 
-def status(db: Connection) -> Listing:
-    return Listing(("section", "name", "value"), _status_rows(db))
+def _leads_on(_: str, status: int | None, reason: str | None, redirect_to: str | None) -> bool:
+    return bool(redirect_to) and not reason and not 200 <= (status or 0) < 300
 
 
-def _status_rows(db: Connection) -> Iterator[tuple[str, str, Any]]:
+def status(db: Connection, findings: Iterable[StatusRow] | None = None) -> Listing:
+    """`findings` stand for those of this file, if the pages are elsewhere."""
+    rows = status_of_pages(db, seed_outcomes(db)) if findings is None else findings
+    return Listing(("section", "name", "value"), chain(rows, _last_runs(db)))
+
+
+def status_of_pages(db: Connection, seeds: Iterable[Row]) -> Iterator[StatusRow]:
     by_code = db.execute(
         "SELECT states.state, reason, pages FROM (SELECT state AS code, count(*) AS pages"
         " FROM frontier GROUP BY state) JOIN states USING (code) ORDER BY pages DESC"
@@ -154,11 +177,14 @@ def _status_rows(db: Connection) -> Iterator[tuple[str, str, Any]]:
         for name, value in db.execute(f"{query} ORDER BY 2 DESC LIMIT {_MOST_DETAILS}"):
             yield section, name, value
     yield from (("trap", row["family"], row["skipped"]) for row in traps(db, _MOST_DETAILS))
-    yield from (("seed", row["url"], row["outcome"]) for row in seed_outcomes(db))
+    yield from (("seed", row["url"], row["outcome"]) for row in seeds)
     for row in waiting_hosts(db, _MOST_DETAILS):
         yield "waiting host", row["origin"], f"{row['urls']} to fetch: {row['reason']}"
     for origin, names in get_meta(db, "session_params", {}).items():
         yield "session parameter", origin, ", ".join(names)
+
+
+def _last_runs(db: Connection) -> Iterator[StatusRow]:
     latest = "SELECT kind, started_at, outcome, counts, max(id) FROM runs GROUP BY kind ORDER BY 5"
     for kind, started_at, outcome, counts, _ in db.execute(latest):
         numbers = (

@@ -1,6 +1,7 @@
 """Computing one generation of scores and publishing it."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,11 @@ _POINTERS = {"rank": "generation", "reverse": "reverse_generation", "by-host": "
 
 
 def score(
-    db: Connection, settings: Settings, kind: str, basis: list[Any]
+    db: Connection,
+    settings: Settings,
+    kind: str,
+    basis: list[Any],
+    settle: Callable[[Connection, Settings], Settled] = settle,
 ) -> tuple[dict[str, int], Solution]:
     run = start_run(db, kind, settings.public(ranking_only=True))
     try:
@@ -67,14 +72,14 @@ def _score_pages(
         "ranks",
         folding.pages,
         solution.scores,
-        views.link_scores(solution.scores),
+        views.link_scores(solution.scores, graph.peers),
         found.hubs if found else None,
         found.authorities if found else None,
         views.inlink_counts(graph),
         np.diff(graph.offsets),
     )
     folded = np.flatnonzero(folding.node_of >= 0)
-    nodes = folding.pages[folding.node_of[folded]]
+    nodes = settled.node_pages[folding.node_of[folded]]
     generation.write("folds", folded, nodes, folding.gives_outlinks[folded].astype(np.int8))
     _score_topics(db, settled, settings, generation)
     return solution
@@ -82,18 +87,18 @@ def _score_pages(
 
 def _last_scores(db: Connection, settled: Settled) -> Floats | None:
     scores = resume.read_pageranks(db, len(settled.folding.node_of))[settled.folding.pages]
-    return scores if scores.any() else None
+    return scores if settled.graph.peers.total(np.count_nonzero(scores)) else None
 
 
 def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:
     is_automatic = settings.site_votes == "auto"
-    is_one_site = len(settled.sites) == 0 or settled.sites.min() == settled.sites.max()
-    graph = settled.graph
+    graph, total = settled.graph, settled.graph.peers.total
+    is_one_site = total(len(np.unique(settled.sites[: graph.size]))) <= 1
     if settings.site_votes != "off" and not (
         is_automatic and (is_one_site or settled.has_imported_links)
     ):
         between_sites = views.one_vote_a_site(graph, settled.sites)
-        graph = graph if is_automatic and not len(between_sites.targets) else between_sites
+        graph = graph if is_automatic and not total(len(between_sites.targets)) else between_sites
     if graph is settled.graph:
         log.info("HITS counts every link: site votes are off")
     else:
@@ -104,20 +109,21 @@ def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:
 def _score_topics(
     db: Connection, settled: Settled, settings: Settings, generation: Generation
 ) -> None:
-    folding = settled.folding
+    folding, peers = settled.folding, settled.graph.peers
     topics: list[tuple[int, Ints]] = []
     for topic in sorted(read_topics(db)):
         pages = np.array(topic.pages + matching_pages(db, topic.globs), np.int32)
         nodes = folding.node_of[pages[pages < len(folding.node_of)]]  # a crawl may have added more
-        if (nodes >= 0).any():
+        if peers.total(np.count_nonzero(nodes >= 0)):
             topics.append((topic.id, nodes[nodes >= 0]))
         else:
             log.warning("the topic %r matches no ranked page, so it has no scores", topic.name)
     for start in range(0, len(topics), _TOPICS_AT_ONCE):
         group = topics[start : start + _TOPICS_AT_ONCE]
-        teleport = np.zeros((settled.graph.size, len(group)))
+        teleport = np.zeros((settled.graph.reach, len(group)))
         for column, (_, nodes) in enumerate(group):
             teleport[nodes, column] = 1
+        teleport = np.sign(peers.hand_over(teleport))
         scores = pagerank(settled.graph, teleport, settings.damping).scores
         for column, (number, _) in enumerate(group):
             generation.write("topic_ranks", number, folding.pages, scores[:, column])

@@ -1,7 +1,7 @@
 """From the stored crawl to the graph to rank: depths, near-duplicate groups and folds."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.links import Links, read_links
 
 Copies = dict[int, tuple[int, float]]
+Precedence = Callable[[int, str], tuple[object, ...]]  # of a page and its URL; the least is kept
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Settled:
     copies: Copies
     moved: NDArray[np.int64]  # the pages whose depth has changed
     depths: Ints  # of those
+    ghosts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    @property
+    def node_pages(self) -> NDArray[np.int64]:
+        """What `folds` calls each node. In a part of a graph, the `ghosts` follow its own."""
+        return np.concatenate([self.folding.pages, self.ghosts])
 
 
 def required_flags(settings: Settings) -> int:
@@ -51,14 +58,10 @@ def settle_pages(
     depths = click_depths(Graph(links.offsets, links.targets), pages.redirect_to, given_seeds(db))
     moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
 
-    sites = sites_of(db, pages)
-    is_node = pages.succeeded | (pages.state == State.IMPORTED)
-    canonicals = believable(pages.canonical, is_node, sites)
-    copies = _group_duplicates(db, pages, is_node, canonicals, depths, settings.similarity)
-    originals = np.zeros_like(canonicals)
-    for page, (kept, _) in () if settings.keep_duplicates else copies.items():
-        if sites[page] == sites[kept] and not snapshot.are_alternates(db, page, kept):
-            originals[page] = kept
+    sites, is_node, canonicals, is_named = read_claims(db, pages)
+    precedence = precedence_in(pages, is_named, depths)
+    copies = _group_duplicates(db, is_node, precedence, settings.similarity)
+    originals = originals_to_fold_into(db, settings, copies.items(), sites)
     if settings.include_unfetched:
         is_node[1:] = pages.state[1:] != State.NEW
     folding = fold_pages(is_node, sites, pages.redirect_to, canonicals, originals)
@@ -81,6 +84,46 @@ def given_seeds(db: Connection) -> Ints:
 def sites_of(db: Connection, pages: snapshot.PageColumns) -> Ints:
     """By page id, a number that the pages of one site share."""
     return _group_origins(db, site_of)[pages.host]
+
+
+def read_claims(db: Connection, pages: snapshot.PageColumns) -> tuple[Ints, Mask, Ints, Mask]:
+    """Each page's site, whether it is a node, its canonical, and whether it is named as one."""
+    sites = sites_of(db, pages)
+    is_node = pages.succeeded | (pages.state == State.IMPORTED)
+    canonicals = believable(pages.canonical, is_node, sites)
+    is_named = np.zeros(len(canonicals), np.bool_)
+    is_named[canonicals] = True
+    return sites, is_node, canonicals, is_named
+
+
+def precedence_in(pages: snapshot.PageColumns, is_named: Mask, depths: Ints) -> Precedence:
+    def precedence(page: int, url: str) -> tuple[object, ...]:
+        noindex, in_sitemap = pages.noindex.item(page), pages.flags.item(page) & Flag.IN_SITEMAP
+        return noindex, not is_named.item(page), not in_sitemap, depths.item(page), len(url), url
+
+    return precedence
+
+
+def read_band_keys(
+    db: Connection, is_node: Mask, threshold: float
+) -> tuple[Ints, NDArray[np.int64]]:
+    """The nodes that have a signature, and a row of keys for each."""
+    banding = minhash.banding_for(threshold)
+    pages, keys = [np.zeros(0, np.int32)], [np.zeros((0, banding.bands), np.int64)]
+    for ids, signatures in snapshot.read_signatures(db):
+        pages.append(ids[is_node[ids]])
+        keys.append(minhash.band_keys(minhash.unpack(signatures), banding)[is_node[ids]])
+    return np.concatenate(pages), np.concatenate(keys)
+
+
+def originals_to_fold_into(
+    db: Connection, settings: Settings, copies: Iterable[tuple[int, tuple[int, float]]], sites: Ints
+) -> Ints:
+    originals = np.zeros(len(sites), np.int32)
+    for page, (kept, _) in () if settings.keep_duplicates else copies:
+        if sites[page] == sites[kept] and not snapshot.are_alternates(db, page, kept):
+            originals[page] = kept
+    return originals
 
 
 def last_ranked_graph(db: Connection) -> tuple[Folding, Graph]:
@@ -110,35 +153,13 @@ def _group_origins(db: Connection, name_of: Callable[[str], str]) -> Ints:
 
 
 def _group_duplicates(
-    db: Connection,
-    pages: snapshot.PageColumns,
-    is_node: Mask,
-    canonicals: Ints,
-    depths: Ints,
-    threshold: float,
+    db: Connection, is_node: Mask, precedence: Precedence, threshold: float
 ) -> Copies:
-    banding = minhash.banding_for(threshold)
-    chunks = [
-        (ids, minhash.band_keys(minhash.unpack(signatures), banding))
-        for ids, signatures in snapshot.read_signatures(db)
-    ]
-    if not chunks:
-        return {}
-    sketched, keys = map(np.concatenate, zip(*chunks, strict=True))
-    if not is_node[sketched].all():
-        sketched, keys = sketched[is_node[sketched]], keys[is_node[sketched]]
-    is_named = np.zeros(len(canonicals), np.bool_)
-    is_named[canonicals] = True
-
-    def precedence(row: tuple[int, str]) -> tuple[object, ...]:
-        page, url = row
-        in_sitemap = pages.flags[page] & Flag.IN_SITEMAP
-        return pages.noindex[page], not is_named[page], not in_sitemap, depths[page], len(url), url
-
+    sketched, keys = read_band_keys(db, is_node, threshold)
     copies: Copies = {}
     for cluster in candidate_clusters(keys):
         urls = read_by_id(db, "urls", "url", sketched[cluster])
-        ordered = [page for page, _ in sorted(urls, key=precedence)]
+        ordered = [page for page, _ in sorted(urls, key=lambda row: precedence(*row))]
         texts = (text.encode() for _, text in read_by_id(db, "texts", "text", ordered))
         for copy, kept, similarity in match_in_order(texts, threshold):
             copies[ordered[copy]] = (ordered[kept], similarity)

@@ -13,7 +13,6 @@ from crawlrank.api import settling
 from crawlrank.config.settings import Settings
 from crawlrank.storage import audits, resume, snapshot
 from crawlrank.storage.bulk import Column, read_by_id
-from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.links import Links, read_links
 from crawlrank.storage.remembered import settings_for
