@@ -15,6 +15,7 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.storage import resume, snapshot
 from crawlrank.storage.database import Connection, set_meta, transaction
+from crawlrank.storage.history import keep_earlier_scores
 from crawlrank.storage.runs import finish_run, start_run
 from crawlrank.storage.scores import Generation, write_copies, write_depths
 from crawlrank.storage.topics import matching_pages, read_topics
@@ -37,9 +38,13 @@ def score(
         with transaction(db, "DEFERRED"):
             settled = settle(db, settings)
             old_copies = snapshot.read_copies(db)
+            earlier = resume.read_pageranks(db, len(settled.folding.node_of))
         generation = Generation(db, _POINTERS[kind])
         if kind == "rank":
-            graph, solution = settled.graph, _score_pages(db, settled, settings, generation)
+            graph = settled.graph
+            solution = _score_pages(
+                db, settled, settings, generation, earlier[settled.folding.pages]
+            )
         elif kind == "reverse":
             graph = views.reversed_graph(settled.graph)
             solution = pagerank(graph, damping=settings.damping)
@@ -52,6 +57,7 @@ def score(
     counts = {"nodes": graph.size, "links": len(graph.targets), "duplicates": len(settled.copies)}
     with generation.publishing():
         if kind == "rank":
+            keep_earlier_scores(db, earlier)
             write_copies(db, old_copies, settled.copies)
             write_depths(db, settled.moved, settled.depths)
             set_meta(db, ranked_flags=required_flags(settings), ranked_damping=settings.damping)
@@ -61,13 +67,14 @@ def score(
 
 
 def _score_pages(
-    db: Connection, settled: Settled, settings: Settings, generation: Generation
+    db: Connection, settled: Settled, settings: Settings, generation: Generation, start: Floats
 ) -> Solution:
     graph, folding = settled.graph, settled.folding
     found = hits(_graph_for_hits(settled, settings))  # first, since it needs the most memory
     if found is None:
         log.warning("HITS did not converge, so `hub` and `authority` are NULL")
-    solution = pagerank(graph, damping=settings.damping, start=_last_scores(db, settled))
+    was_ranked = graph.peers.total(np.count_nonzero(start))
+    solution = pagerank(graph, damping=settings.damping, start=start if was_ranked else None)
     generation.write(
         "ranks",
         folding.pages,
@@ -83,11 +90,6 @@ def _score_pages(
     generation.write("folds", folded, nodes, folding.gives_outlinks[folded].astype(np.int8))
     _score_topics(db, settled, settings, generation)
     return solution
-
-
-def _last_scores(db: Connection, settled: Settled) -> Floats | None:
-    scores = resume.read_pageranks(db, len(settled.folding.node_of))[settled.folding.pages]
-    return scores if settled.graph.peers.total(np.count_nonzero(scores)) else None
 
 
 def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:

@@ -64,6 +64,40 @@ def explain(db: Path, url: str, n: int) -> Listing:
 
 @click.command()
 @options.database
+@click.argument("changes", type=options.FILE, required=False)
+@click.option("--add", nargs=2, multiple=True, metavar="FROM TO", help="Add this link.")
+@click.option("--remove", nargs=2, multiple=True, metavar="FROM TO", help="Remove this link.")
+@click.option("--drop", multiple=True, metavar="URL", help="Delete this page.")
+@click.option("--file", type=options.FILE, metavar="FILE", help="The same as CHANGES.")
+@listing(default_rows=20)
+def whatif(db: Path, changes: Path | None, file: Path | None, **choices: Any) -> Listing:
+    """How PageRank would move if the site were changed. DB is left as it is.
+
+    CHANGES is a file with one change a row: add FROM TO, remove FROM TO or drop URL.
+    """
+    if changes and file:
+        raise click.UsageError("give one file of changes")
+    return crawlrank.open(db).whatif(file=changes or file, **choices)
+
+
+@click.command()
+@options.database
+@click.argument("older", type=options.FILE, required=False)
+@click.option(
+    "--min-change",
+    default=1.0,
+    metavar="PERCENT",
+    show_default=True,
+    help="List a page whose PageRank has moved by this much.",
+)
+@listing(default_rows=0)
+def diff(db: Path, **choices: Any) -> Listing:
+    """What has changed since the crawl before the last, or since the file OLDER."""
+    return crawlrank.open(db).diff(**choices)
+
+
+@click.command()
+@options.database
 @click.argument("folder", required=False)
 @click.option("--levels", default=0, metavar="N", help="Go only this many folders down.")
 @listing(default_rows=0)
@@ -72,4 +106,4 @@ def tree(db: Path, **choices: Any) -> Listing:
     return crawlrank.open(db).tree(**choices)
 
 
-COMMANDS: list[click.Command] = [audit, explain, tree]
+COMMANDS: list[click.Command] = [audit, explain, whatif, diff, tree]

@@ -133,6 +133,6 @@ def kinds_named(names: Iterable[str]) -> list[str]:
 def _spelling(name: str) -> str:
     """The same for any case, separator, plural and order of words."""
     words = re.findall(r"[a-z]+|\d+", name.lower().replace("javascript", "js"))
-    singular = (re.sub("ies$", "y", word).removesuffix("s") for word in words)
-    letters = "".join(word for word in singular if word not in ("to", "page"))
-    return "".join(sorted(letters))
+    singular = (re.sub("ies$", "y", word).rstrip("s") for word in words)
+    letters = "".join(word for word in singular if word != "to")
+    return "".join(sorted(letters.replace("page", "")))

@@ -40,7 +40,7 @@ def check_links(find: Finder, symptoms: Symptoms) -> Iterator[Findings]:
     yield find.links("redirect_link", arrives & ~chains, symptoms.fault)
     yield find.links("soft_404", soft_404, symptoms.final_fault, or_unlinked=is_head)
     # Where a canonical hands the rank on, none is lost.
-    noindex = (pages.noindex & site.succeeded & ~redirects & (symptoms.canonicals == 0))[ends]
+    noindex = (pages.noindex & site.succeeded & ~redirects & ~symptoms.defers)[ends]
     yield find.rank_lost("noindex_link", noindex & ~(soft_404 | broken), symptoms.final_fault)
     yield find.rank_lost("blocked_link", symptoms.blocked[ends], symptoms.final_fault)
 

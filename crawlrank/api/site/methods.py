@@ -1,12 +1,17 @@
 """The methods that this package gives `Database`."""
 
-from numbers import Integral
+import os
+from collections.abc import Iterable, Sequence
+from numbers import Integral, Real
+from pathlib import Path
 
 from crawlrank.api.handle import Handle, Names, listed, require_scores, row_limit
 from crawlrank.api.site.kinds import MOST_CLICKS, kinds_named
 from crawlrank.config.errors import UsageError
 from crawlrank.storage.database import get_meta
 from crawlrank.storage.reports import Listing
+
+Pairs = Iterable[Sequence[str]]
 
 GROUPINGS = ("finding", "url", "kind")
 
@@ -54,6 +59,53 @@ class SiteMethods(Handle):
             if get_meta(db, "rank_basis"):
                 require_scores(db)  # warns if they are stale
             return explain(db, str(url), row_limit(n))
+
+    def whatif(
+        self,
+        add: Pairs = (),
+        remove: Pairs = (),
+        drop: Names = (),
+        *,
+        file: str | os.PathLike[str] | None = None,
+        n: int = 20,
+    ) -> Listing:
+        """PageRank before and after adding or removing links, each (from, to), or dropping pages.
+
+        The database is not altered. `note` marks the pages that the changes would cut off.
+        """
+        from crawlrank.api.site.edits import given_edits, read_edits
+        from crawlrank.api.site.whatif import whatif
+
+        edits, limit = given_edits(add, remove, listed(drop)), row_limit(n)
+        edits += read_edits(Path(file)) if file is not None else []
+        if not edits:
+            raise UsageError("give a change: --add FROM TO, --remove FROM TO, --drop URL or a file")
+        with self._ranked(required=False) as db:
+            return whatif(db, edits, limit)
+
+    def diff(
+        self,
+        older: str | os.PathLike[str] | Handle | None = None,
+        n: int = 0,
+        *,
+        min_change: float = 1.0,
+    ) -> Listing:
+        """What has changed since the crawl before the last, or since the crawl in another file.
+
+        A winner or a loser is a page whose PageRank has moved by `min_change` percent or more.
+        """
+        from crawlrank.api.site.diff_crawls import between_crawls
+        from crawlrank.api.site.diff_files import between_files
+
+        limit = row_limit(n)
+        if not isinstance(min_change, Real) or not min_change >= 0:
+            raise UsageError(f"--min-change must be a percentage from 0 up, not {min_change!r}")
+        with self._ranked(required=False) as db:
+            if older is None:
+                return between_crawls(db, min_change / 100, limit)
+            other = older if isinstance(older, Handle) else Handle(older)
+            with other._ranked(required=False) as older_db:
+                return between_files(db, older_db, min_change / 100, limit)
 
     def tree(self, folder: str | None = None, n: int = 0, *, levels: int = 0) -> Listing:
         """The site by folder, with its ranked pages and their share of PageRank.

@@ -43,17 +43,15 @@ def check_content(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[F
     site = find.site
     yield find.pages(
         "empty_without_js",
-        symptoms.empty & ~trapped & (symptoms.canonicals == 0),
+        symptoms.empty & ~trapped & ~symptoms.defers,
         lambda _: "its HTML holds no content",
     )
     is_meant = ~(trapped | symptoms.unindexable | symptoms.empty)  # to be found as it stands
-    versions = _language_versions(symptoms)
+    versions = _declared_versions(symptoms)
     originals = np.zeros(site.size, np.int32)
     originals[list(site.copies)] = [kept for kept, _ in site.copies.values()]
     sizes = np.bincount(originals, minlength=site.size) + 1
     is_copy = (originals != 0) & (versions != versions[originals])
-    # A kept page that names its copy as the canonical has settled the matter.
-    is_copy &= symptoms.canonicals[originals] != site.ids
 
     def describe(page: int) -> str:
         kept, similarity = site.copies[page]
@@ -120,10 +118,12 @@ def _leads_on(symptoms: Symptoms) -> Mask:
     return site.mask(site.folding.pages[node_of[leading]])
 
 
-def _language_versions(symptoms: Symptoms) -> Ints:
-    """A number that a page shares with its hreflang alternates, which may rightly be alike."""
+def _declared_versions(symptoms: Symptoms) -> Ints:
+    """A number shared by pages that may rightly be alike: by a canonical, or by hreflang."""
     sources, targets, _ = audits.read_hreflangs(symptoms.site.db)
+    is_believed = (symptoms.canonicals != 0) & ~symptoms.ignored_canonical
+    meant = np.where(is_believed, symptoms.canonicals, symptoms.site.ids)
     versions = symptoms.site.ids.copy()
-    np.minimum.at(versions, sources, targets.astype(np.int32))
-    np.minimum.at(versions, targets, versions[sources])
-    return versions
+    np.minimum.at(versions, meant[sources], meant[targets])
+    np.minimum.at(versions, meant[targets], versions[meant[sources]])
+    return versions[meant]

@@ -76,11 +76,21 @@ class Symptoms:
         )
 
     @cached_property
+    def defers(self) -> Mask:
+        """The pages that leave their place to a canonical.
+
+        One on a site that was not crawled does not count: a preview of a site names the live one
+        on every page, and must still be audited.
+        """
+        site, named = self.site, self.canonicals
+        is_in_view = (site.sites[named] == site.sites) | site.succeeded[named]
+        return np.asarray((named != 0) & is_in_view & ~self.ignored_canonical)
+
+    @cached_property
     def unindexable(self) -> Mask:
         """No canonical, hreflang link or sitemap should name these."""
-        defers = (self.canonicals != 0) & ~self.ignored_canonical
         refused = self.blocked | self.site.pages.noindex
-        return np.asarray(self.broken | self.redirects | self.soft_404 | refused | defers)
+        return np.asarray(self.broken | self.redirects | self.soft_404 | refused | self.defers)
 
     def fault(self, page: int) -> str:
         """Why the page is unindexable."""

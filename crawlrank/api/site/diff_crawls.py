@@ -1,0 +1,80 @@
+"""`diff` between the last two crawls of one file."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+
+from crawlrank.analysis.graph import Floats
+from crawlrank.api.site.coverage import coverage
+from crawlrank.api.site.differences import (
+    SOLVER_ERROR,
+    Difference,
+    current_scores,
+    is_success,
+    list_differences,
+)
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage import audits, history, resume
+from crawlrank.storage.bulk import read_by_id
+from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.reports import Listing
+
+log = logging.getLogger(__name__)
+
+
+def between_crawls(db: Connection, least: float, limit: int) -> Listing:
+    """Call this inside a transaction."""
+    starts = history.crawl_starts(db)
+    if len(starts) < 2:
+        raise CrawlrankError(
+            "there is no earlier crawl to compare with: run `crawlrank crawl --refresh`,"
+            " or name an older file"
+        )
+    if (seen := coverage(db)).is_partial:
+        log.warning("%s", seen)
+    new = current_scores(db)
+    old = _earlier_scores(db, starts[0], len(new))
+    differences = _differences(db, starts[0], old, new)
+    return list_differences(differences, least if old.any() else None, limit)
+
+
+def _earlier_scores(db: Connection, start: history.CrawlStart, size: int) -> Floats:
+    if start.generation == get_meta(db, "generation"):
+        scores = resume.read_pageranks(db, size)
+    else:
+        scores = history.read_earlier_scores(db, start.generation, size)
+    if not scores.any():
+        log.warning("there is no ranking from before the last crawl, so ranks are not compared")
+    elif not start.was_ranked:
+        log.warning("`before` is from a ranking that was out of date when the last crawl began")
+    return scores
+
+
+def _differences(
+    db: Connection, start: history.CrawlStart, old: Floats, new: Floats
+) -> Iterator[Difference]:
+    events: dict[int, tuple[str | None, int | None, int | None]] = {}
+    for page, event, old_status, new_status in history.changes_since(db, start):
+        first, old_status, _ = events.get(page, (event, old_status, None))
+        events[page] = "new" if first == "new" else event, old_status, new_status
+    moved = np.flatnonzero((np.abs(new - old) > SOLVER_ERROR) & old.any())
+    pages = sorted({*events, *moved.tolist()})
+    statuses, reasons, redirects = (
+        dict(read_by_id(db, "fetches", column, pages))
+        for column in ("status", "reason", "redirect_to")
+    )
+    for page, url in read_by_id(db, "urls", "url", pages):
+        status, target = statuses.get(page), redirects.get(page)
+        change, was, now = events.get(page, (None, status, status))
+        detail = reasons.get(page) or (target and f"redirects to {audits.url_of(db, target)}")
+        scores = old.item(page), new.item(page)
+        yield Difference(_change(change, was, now), url, was, now, *scores, detail)
+
+
+def _change(event: str | None, old_status: int | None, new_status: int | None) -> str | None:
+    if event == "new" and is_success(new_status):
+        return "added"
+    if event == "changed" and is_success(old_status) and old_status == new_status:
+        return "content"
+    return event if event in (None, "gone") else "status"

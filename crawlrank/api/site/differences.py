@@ -1,0 +1,76 @@
+"""The rows of `diff`, whether it compares two crawls in one file or two files."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from crawlrank.analysis.graph import Floats
+from crawlrank.storage import resume
+from crawlrank.storage.bulk import id_limit
+from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.reports import Listing
+
+log = logging.getLogger(__name__)
+
+SOLVER_ERROR = 2e-9  # between two rankings of one graph
+
+_COLUMNS = ("change", "url", "old_status", "new_status", "before", "after", "delta", "detail")
+_ORDER = ("gone", "status", "added", "content", "winner", "loser")
+
+
+class Difference(NamedTuple):
+    """One page in both crawls. A score of 0 means that it was not ranked."""
+
+    change: str | None  # None if at most its rank has moved
+    url: str
+    old_status: int | None
+    new_status: int | None
+    before: float
+    after: float
+    detail: str | None
+
+
+def is_success(status: int | None) -> bool:
+    return status is not None and status // 100 == 2
+
+
+def current_scores(db: Connection) -> Floats:
+    """By page id. Only a ranking that is out of date is worth loading the solver for."""
+    if get_meta(db, "rank_basis", [None])[0] == get_meta(db, "revision"):
+        return resume.read_pageranks(db, id_limit(db))
+    from crawlrank.api.site.ranked import RankedSite
+
+    site = RankedSite.read(db)
+    return site.pageranks * site.is_node
+
+
+def list_differences(pages: Iterable[Difference], least: float | None, limit: int) -> Listing:
+    """The changes, then the pages whose rank has moved by the share `least`, unless it is None."""
+    changes, moves = [], []
+    for page in pages:
+        if page.change:
+            changes.append(page)
+        if least is not None and page.change in (None, "content"):
+            distance = abs(page.after - page.before)
+            if distance > SOLVER_ERROR and distance >= least * page.before:
+                moves.append(_as_move(page))
+    changes.sort(key=lambda row: (_ORDER.index(row.change), -(row.after or row.before), row.url))
+    moves.sort(key=lambda row: (-abs(row.after - row.before), row.url))
+
+    counts = Counter(row.change for row in changes + moves)
+    tally = ", ".join(f"{counts[kind]:,} {kind}" for kind in _ORDER if counts[kind])
+    log.info("changes: %s", tally or "none")
+    rows = []
+    for *about, before, after, detail in (changes + moves)[: limit or None]:
+        delta = None if least is None or not (before or after) else after - before
+        rows.append((*about, before or None, after or None, delta, detail))
+    return Listing(_COLUMNS, rows)
+
+
+def _as_move(page: Difference) -> Difference:
+    if page.before and page.after:
+        detail = f"{page.after / page.before - 1:+.1%}"
+    else:
+        detail = "newly ranked" if page.after else "folded into another page"
+    return page._replace(change="winner" if page.after > page.before else "loser", detail=detail)

@@ -1,0 +1,94 @@
+"""What `diff` reads: the latest crawl's changes, and the scores that stood before it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.storage.database import Connection, get_meta
+
+_SCORE = np.dtype("<f8")
+_SCORES_PER_ROW = 1_000_000
+
+
+class CrawlStart(NamedTuple):
+    run: int
+    started_at: str
+    fetch_order: int | None  # these three are None for a crawl in a format-1 file
+    generation: int | None
+    was_ranked: int | None
+
+
+def crawl_starts(db: Connection) -> list[CrawlStart]:
+    """The last two crawls, the latest first.
+
+    A run that takes up an unfinished refresh, or that had nothing to fetch, is no crawl of its own.
+    """
+    query = """
+        SELECT id, started_at, fetch_order, generation, was_ranked
+        FROM runs LEFT JOIN crawl_starts ON run = id
+        WHERE kind IN ('crawl', 'refresh') AND NOT ifnull(resumes_refresh, 0)
+            AND (kind = 'refresh' OR json_extract(counts, '$.pages') IS NOT 0)
+        ORDER BY id DESC LIMIT 2"""
+    return [CrawlStart(*row) for row in db.execute(query)]
+
+
+def keep_earlier_scores(db: Connection, scores: NDArray[np.float64]) -> None:
+    """Call this as the current scores are replaced. They are kept if the latest crawl met them."""
+    generation = get_meta(db, "generation")
+    if generation and [start.generation for start in crawl_starts(db)[:1]] == [generation]:
+        db.execute("DELETE FROM earlier_scores")
+        for first in range(0, len(scores), _SCORES_PER_ROW):
+            packed = scores[first : first + _SCORES_PER_ROW].astype(_SCORE).tobytes()
+            db.execute("INSERT INTO earlier_scores VALUES (?, ?, ?)", (generation, first, packed))
+
+
+def read_earlier_scores(db: Connection, generation: int | None, size: int) -> NDArray[np.float64]:
+    """By page id; all 0 if that generation was not kept."""
+    query = "SELECT scores FROM earlier_scores WHERE generation = ? ORDER BY first_page"
+    kept = np.frombuffer(b"".join(row[0] for row in db.execute(query, (generation,))), _SCORE)
+    return np.pad(kept, (0, size - len(kept)))
+
+
+def changes_since(
+    db: Connection, start: CrawlStart
+) -> Iterator[tuple[int, str, int | None, int | None]]:
+    """Page, change, old status and new status, in the order that they happened."""
+    # Only a refresh records changes. Any other crawl adds pages, at the end of the fetch order.
+    is_new = "fetch_order > :fetch_order"
+    if start.fetch_order is None:
+        is_new = "fetched_at >= :started_at AND (SELECT kind FROM runs WHERE id = :run) = 'crawl'"
+    query = f"""
+        SELECT id, 'new', NULL, status FROM fetches WHERE fetch_order AND {is_new} UNION ALL
+        SELECT * FROM (
+            SELECT page, change, old_status, new_status FROM page_changes WHERE run >= :run
+            ORDER BY run)"""
+    return db.execute(query, start._asdict())
+
+
+def read_outcomes(db: Connection) -> Iterator[tuple[Any, ...]]:
+    """Page, URL, state, status, redirect target, digest and reason of every known URL."""
+    return db.execute(
+        "SELECT id, url, frontier.state, status, redirect_to, digest,"
+        " coalesce(states.reason, fetches.reason) FROM urls CROSS JOIN frontier USING (id)"
+        " LEFT JOIN states ON code = frontier.state LEFT JOIN fetches USING (id)"
+    )
+
+
+def content_of(db: Connection, page: int) -> dict[str, object]:
+    """The parts of a page that can change, by the names that `diff` gives them."""
+    row = db.execute(
+        "SELECT title, description, h1, lang, ifnull(noindex, 0), (SELECT url FROM urls WHERE id ="
+        " canonical), text FROM frontier LEFT JOIN fetches USING (id) LEFT JOIN texts USING (id)"
+        " WHERE id = ?",
+        (page,),
+    ).fetchone()
+    names = ("title", "description", "h1", "lang", "noindex", "canonical", "text")
+    return dict(zip(names, row, strict=True))
+
+
+def links_of(db: Connection, page: int) -> list[tuple[str, int, float | None, str | None]]:
+    """Target, flags, weight and anchor."""
+    query = "SELECT url, flags, weight, anchor FROM edges JOIN urls ON id = target WHERE source = ?"
+    return db.execute(query, (page,)).fetchall()
