@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.jit import kernel
+from crawlrank.analysis.scripts import WRITTEN_WITHOUT_SPACES
 
 Shingles = NDArray[np.uint64]
 
@@ -14,18 +15,6 @@ WORDS_PER_SHINGLE = 5
 
 _UNKNOWN, _SEPARATOR, _LETTER, _WHOLE_WORD = range(4)
 _BLOCK = 256
-_WRITTEN_WITHOUT_SPACES = (
-    (0x0E00, 0x109F),  # Thai, Lao, Tibetan, Myanmar
-    (0x1780, 0x17FF),  # Khmer
-    (0x1950, 0x19FF),  # Tai Le, New Tai Lue
-    (0x3005, 0x312F),  # ideographic marks, kana, Bopomofo
-    (0x31F0, 0x31FF),
-    (0x3400, 0x9FFF),  # Han
-    (0xA000, 0xA4CF),  # Yi
-    (0xF900, 0xFAFF),
-    (0xFF66, 0xFF9F),  # half-width kana
-    (0x20000, 0x3FFFF),
-)
 
 # For each code point: its kind, then up to three case-folded code points. Filled a block at a
 # time as text needs it, since all of Unicode would slow every start.
@@ -60,7 +49,7 @@ def _describe_block(code_point: int) -> None:
         character = chr(code)
         kind = _SEPARATOR
         if character == "_" or unicodedata.category(character)[0] in "LNM":
-            unspaced = any(low <= code <= high for low, high in _WRITTEN_WITHOUT_SPACES)
+            unspaced = any(low <= code <= high for low, high in WRITTEN_WITHOUT_SPACES)
             kind = _WHOLE_WORD if unspaced else _LETTER
         _characters[code] = (kind, *map(ord, character.casefold().ljust(3, "\0")))
 

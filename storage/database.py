@@ -31,9 +31,13 @@ def connect(path: Path, *, create: bool = False, sharded: bool = False) -> Itera
             raise CrawlrankError(f"{path} {problem}; `crawl` and `import` create a database")
         if create:
             require_writable(path)
-        with closing(open_file(path, "rwc" if create else "rw")) as db:
-            if version < len(MIGRATIONS):
+        is_old = version < len(MIGRATIONS)
+        is_copied = is_old and not is_writable(path)
+        opened = _private_copy(path) if is_copied else open_file(path, "rwc" if create else "rw")
+        with closing(opened) as db:
+            if is_old:
                 _migrate(db)
+            db.execute(f"PRAGMA query_only = {is_copied}")
             # In WAL mode this can lose the last commits to a power cut, but never corrupts.
             db.execute("PRAGMA synchronous = NORMAL")
             if not sharded:
@@ -54,8 +58,7 @@ def require_whole(db: Connection, path: Path) -> None:
 def open_file(path: Path, mode: str) -> Connection:
     path = path.resolve()
     # WAL needs side files even to read, so a file that cannot be written is read as it stands.
-    is_writable = os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or mode == "rwc")
-    frozen = not is_writable and not Path(f"{path}-wal").exists()
+    frozen = not is_writable(path) and not Path(f"{path}-wal").exists()
     return sqlite3.connect(
         f"{path.as_uri()}?{'immutable=1' if frozen else f'mode={mode}'}",
         uri=True,
@@ -65,13 +68,18 @@ def open_file(path: Path, mode: str) -> Connection:
     )
 
 
+def is_writable(path: Path) -> bool:
+    may_change = not path.exists() or os.access(path, os.W_OK)
+    return may_change and os.access(path.resolve().parent, os.W_OK)
+
+
 def require_writable(path: Path) -> None:
     folder = path.resolve().parent
     if path.is_dir():
         raise CrawlrankError(f"cannot write {path}: it is a folder")
     if not folder.is_dir():
         raise CrawlrankError(f"cannot write {path}: there is no folder {folder}")
-    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+    if not is_writable(path):
         raise CrawlrankError(f"cannot write {path}: permission denied")
 
 
@@ -142,6 +150,14 @@ def _version(path: Path) -> int:
             f"{len(MIGRATIONS)}): upgrade crawlrank"
         )
     return int(version)
+
+
+def _private_copy(path: Path) -> Connection:
+    """A temporary file, in which an old format can be migrated though the original is read-only."""
+    copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    with closing(open_file(path, "ro")) as original:
+        original.backup(copy)
+    return copy
 
 
 def _migrate(db: Connection) -> None:

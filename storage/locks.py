@@ -2,12 +2,15 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage.database import require_writable
+from crawlrank.storage.database import Connection, require_writable, transaction
+
+_SECONDS_BETWEEN_PAUSES, _PAUSE = 0.8, 0.11  # a waiting writer tries the lock every 0.1 s
 
 
 class Busy(CrawlrankError):
@@ -40,3 +43,20 @@ def exclusive(path: Path, job: str, *, wait: bool = False) -> Iterator[None]:
             finally:
                 lock.unlink(missing_ok=True)
             return
+
+
+class Turns:
+    """A long job's short transactions, with pauses in which a crawl gets to write."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db, self._paused = db, time.monotonic()
+        path = Path(db.execute("PRAGMA database_list").fetchone()[2])
+        self._crawl_lock = lock_file(path, "crawl")
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        with transaction(self._db):
+            yield
+        if time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES and self._crawl_lock.exists():
+            time.sleep(_PAUSE)
+            self._paused = time.monotonic()

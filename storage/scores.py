@@ -4,20 +4,17 @@ Rows are written in short transactions under a new generation number. One last t
 `meta` at that generation, and then the old rows are deleted.
 """
 
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import insert_columns, insert_rows
 from crawlrank.storage.database import Connection, get_meta, set_meta, transaction
-from crawlrank.storage.locks import lock_file
+from crawlrank.storage.locks import Turns
 
 _ROWS_PER_TRANSACTION = 100_000
-_SECONDS_BETWEEN_PAUSES, _PAUSE = 0.8, 0.11  # a waiting writer tries the lock every 0.1 s
 _TABLES = {
     "generation": {"ranks": "page", "folds": "page", "topic_ranks": "topic, page"},
     "reverse_generation": {"reverse_ranks": "page"},
@@ -31,10 +28,7 @@ class Generation:
     def __init__(self, db: Connection, pointer: str) -> None:
         self._db, self._pointer = db, pointer
         self._number = get_meta(db, pointer, 0) + 1
-        self._paused = time.monotonic()
-        self._crawl_lock = lock_file(
-            Path(db.execute("PRAGMA database_list").fetchone()[2]), "crawl"
-        )
+        self._turn = Turns(db).take
         self._delete_all_but(self._number - 1)  # what a killed job left
 
     def write(self, table: str, *columns: NDArray[np.generic] | int | None) -> None:
@@ -67,14 +61,6 @@ class Generation:
                     up_to = f"AND ({key}) <= ({','.join(map(str, last))})" if last else ""
                     with self._turn():
                         self._db.execute(f"DELETE {rows} {up_to}")
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        with transaction(self._db):
-            yield
-        if time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES and self._crawl_lock.exists():
-            time.sleep(_PAUSE)
-            self._paused = time.monotonic()
 
 
 def write_depths(db: Connection, pages: NDArray[np.int64], depths: NDArray[np.int32]) -> None:

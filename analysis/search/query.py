@@ -1,0 +1,43 @@
+"""Reading a query. Any text is one."""
+
+import re
+from dataclasses import dataclass
+
+from crawlrank.analysis.search import terms
+
+_PART = re.compile(r'((?<!\S)-)?["“„«]([^"“”„«»]*)["”“»]|((?<!\S)-(?=[^\W\d]))?([^\s"“”„«»]+)')
+_PROSE = 10  # among this many other words, quotation marks are only punctuation
+
+
+@dataclass(frozen=True)
+class Query:
+    words: list[str]  # those that score, in order
+    required: list[list[str]]  # phrases
+    excluded: list[list[str]]
+    name: str | None
+
+
+def parse(text: str) -> Query:
+    wanted, required, excluded, loose = [], [], [], 0
+    for minus_phrase, phrase, minus_word, word in _PART.findall(text):
+        if not (found := terms.words(phrase or word)):
+            continue
+        if minus_phrase or minus_word:
+            excluded.append(found)
+            continue
+        wanted.append(phrase or word)
+        if phrase:
+            required.append(found)
+        else:
+            loose += 1
+    if loose >= _PROSE:
+        required = []
+    every = [word for part in wanted for word in _without_lone_characters(terms.words(part))]
+    telling = [word for word in every if not terms.is_stop_word(word)]
+    return Query(telling or every, required, excluded, terms.name_of(" ".join(wanted)))
+
+
+def _without_lone_characters(words: list[str]) -> list[str]:
+    """Where a script has no spaces, pairs of characters stand in for words."""
+    paired = {c for word in words if len(word) == 2 and terms.is_unspaced(word) for c in word}
+    return [word for word in words if word not in paired]

@@ -1,0 +1,131 @@
+"""Bringing the search index up to date. Only pages that have changed are read into terms again.
+
+Each step is a short transaction, so a crawl can go on, and a killed update goes on later.
+"""
+
+import logging
+import time
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from crawlrank.analysis.search import terms
+from crawlrank.analysis.search.encoding import Encoder, anchor_text, invert
+from crawlrank.analysis.search.priors import link_prior
+from crawlrank.config.wording import counted
+from crawlrank.storage import resume, search_index, search_sources, snapshot
+from crawlrank.storage.bulk import id_limit
+from crawlrank.storage.database import Connection, get_meta, set_meta, transaction
+from crawlrank.storage.locks import Turns
+from crawlrank.storage.search_index import BLOCK, Fields
+from crawlrank.storage.topics import matching_pages, read_topics
+
+log = logging.getLogger(__name__)
+
+_IDS_PER_STEP = 1024
+_ANNOUNCED_FROM = 1000  # known URLs
+
+
+def basis_of(db: Connection) -> list[int]:
+    """All that the index depends on."""
+    return [get_meta(db, "revision"), get_meta(db, "generation")]
+
+
+def update_index(db: Connection) -> None:
+    """Only one may run on a file at a time."""
+    started, turns = time.time(), Turns(db)
+    with transaction(db):
+        basis, size = basis_of(db), id_limit(db)
+        set_meta(db, search=None)
+    if size > _ANNOUNCED_FROM:
+        log.info("bringing the search index up to date")
+    encoder = Encoder(search_index.read_vocabulary(db))
+    languages: set[str] = set()
+    pages = 0
+    for first in range(0, size, _IDS_PER_STEP):
+        with transaction(db, "DEFERRED"):
+            end = min(first + _IDS_PER_STEP, size)
+            outdated, fresh, kept = _changes(db, encoder, first, end, languages)
+        pages += len(fresh) + kept
+        if outdated or fresh:
+            with turns.take():
+                search_index.add_terms(db, encoder.vocabulary)
+                search_index.replace_pages(db, outdated, fresh, encoder.spell)
+    for block in search_index.stale_blocks(db):
+        postings = invert(search_index.read_fields(db, range(block * BLOCK, (block + 1) * BLOCK)))
+        with turns.take():
+            search_index.write_block(db, block, *postings)
+    with transaction(db, "DEFERRED"):
+        arrays = [*_statistics(db, encoder.vocabulary, size, pages), *_ranks(db, size)]
+    summary = {"basis": basis, "pages": pages, "size": size, "languages": sorted(languages)}
+    summary |= {"version": uuid.uuid4().hex, "started": started, "finished": time.time()}
+    with transaction(db):
+        search_index.write_arrays(db, arrays)
+        set_meta(db, search=summary)
+    if size > _ANNOUNCED_FROM:
+        log.info("indexed %s in %.1f s", counted(pages, "page"), time.time() - started)
+
+
+def _changes(
+    db: Connection, encoder: Encoder, first: int, end: int, languages: set[str]
+) -> tuple[list[int], list[tuple[int, int, Fields]], int]:
+    """The pages to take out, those to put in, and how many stay as they are."""
+    outdated, fresh, kept = search_index.read_digests(db, first, end), [], 0
+    inlinks = search_sources.read_anchors(db, first, end)
+    for page, lang, title, text in search_sources.read_sources(db, first, end):
+        anchors = anchor_text(inlinks[page]) if page in inlinks else []
+        if not (title or text or anchors):
+            continue
+        languages.add(language := terms.language_of(lang))
+        digest = xxh3_64_intdigest("\0".join([language, title, text, *anchors]).encode()) >> 1
+        if outdated.get(page) == digest:
+            del outdated[page]
+            kept += 1
+        else:
+            fresh.append((page, digest, encoder.fields(language, title, text, anchors)))
+    return list(outdated), fresh, kept
+
+
+def _statistics(
+    db: Connection, vocabulary: list[str], size: int, pages: int
+) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Each term's log2(N/df), each page's lengths, and the norm of its TF-IDF vector."""
+    marks = (terms.STOP_MARK, terms.NAME_MARK)
+    is_telling = np.array([not term.startswith(marks) for term in vocabulary])
+    blocks = range(size // BLOCK + 1)
+    having = np.zeros(len(vocabulary))
+    lengths = np.zeros((3, len(blocks), BLOCK), np.float32)
+    for block in blocks:
+        ids, postings = search_index.read_block(db, block)
+        having += np.bincount(ids, postings["title"] | postings["text"] > 0, len(having))
+        for row, field in enumerate(("title", "anchors", "text")):
+            counts = postings[field] * is_telling[ids]
+            lengths[row, block] = np.bincount(postings["page"], counts, BLOCK)
+    idf = np.log2(max(pages, 1) / np.maximum(having, 1)) * is_telling
+    norms = np.zeros((len(blocks), BLOCK), np.float32)
+    for block in blocks:
+        ids, postings = search_index.read_block(db, block)
+        weights = idf[ids] * postings["title"] + idf[ids] * postings["text"]
+        norms[block] = np.sqrt(np.bincount(postings["page"], weights**2, BLOCK))
+    yield "idf", idf.astype(np.float32)
+    yield "lengths", lengths.reshape(3, -1)[:, :size]
+    yield "norms", norms.ravel()[:size]
+
+
+def _ranks(db: Connection, size: int) -> Iterator[tuple[str, NDArray[Any]]]:
+    """What links say of each page, in general and for each topic. It takes its node's scores."""
+    known = id_limit(db)
+    folded, nodes, _ = snapshot.read_folds(db, get_meta(db, "generation"))
+    node_of = np.zeros(known, np.int64)
+    node_of[folded] = nodes
+    yield "prior", link_prior(resume.read_pageranks(db, known)[node_of][:size])
+    for topic in read_topics(db):
+        scores = search_sources.read_topic_ranks(db, topic.id, known)
+        if scores.any():
+            members = np.array([*topic.pages, *matching_pages(db, topic.globs)], np.int64)
+            yield f"topic {topic.id}", scores[node_of][:size].astype(np.float32)
+            yield f"members {topic.id}", np.unique(node_of[members][node_of[members] < size])

@@ -1,0 +1,148 @@
+"""The tables of the search index.
+
+FTS5 holds the positions, and answers phrases. Scoring reads the same postings packed, a block of
+pages a row, because FTS5 takes microseconds for each page that has a word and NumPy nanoseconds.
+"""
+
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.storage.bulk import Column, insert_columns, parse_integers
+from crawlrank.storage.database import Connection
+
+BLOCK = 1 << 14  # page ids
+TERM = np.dtype("<u4")
+# `page` counts from the start of the block. The others say how often each field has the term.
+POSTING = np.dtype([("page", "<u2"), ("title", "u1"), ("anchors", "u1"), ("text", "<u2")])
+
+
+class Fields(NamedTuple):
+    """Term ids, packed."""
+
+    title: bytes
+    anchors: bytes
+    names: bytes
+    text: bytes
+
+
+def read_vocabulary(db: Connection) -> list[str]:
+    """Every term, by its id. Ids have no gaps, and 0 is no term."""
+    return ["", *(term for (term,) in db.execute("SELECT term FROM search_terms ORDER BY id"))]
+
+
+def add_terms(db: Connection, vocabulary: Sequence[str]) -> None:
+    (first,) = db.execute("SELECT ifnull(max(id), 0) + 1 FROM search_terms").fetchone()
+    ids = range(first, len(vocabulary))
+    insert_columns(db, "INSERT INTO search_terms", ids, vocabulary[first:])
+
+
+def term_ids(db: Connection, terms: Iterable[str]) -> dict[str, int]:
+    query = "SELECT term, s.id FROM json_each(?) CROSS JOIN search_terms AS s ON term = value"
+    return dict(db.execute(query, (json.dumps(list(terms)),)))
+
+
+def read_digests(db: Connection, first: int, end: int) -> dict[int, int]:
+    query = "SELECT id, digest FROM search_pages WHERE id >= ? AND id < ?"
+    return dict(db.execute(query, (first, end)))
+
+
+def replace_pages(
+    db: Connection,
+    outdated: Sequence[int],
+    pages: Sequence[tuple[int, int, Fields]],
+    spell: Callable[[bytes], str],
+) -> None:
+    """Take pages out, and put others in with their digests. `spell` turns term ids into text."""
+
+    def row(page: int, fields: Fields) -> tuple[int, str, str, str]:
+        return page, spell(fields.title), spell(fields.anchors), spell(fields.text)
+
+    columns = "rowid, title, anchors, text"
+    db.executemany(  # an index without content must be told what it is to forget
+        f"INSERT INTO search_index (search_index, {columns}) VALUES ('delete', ?, ?, ?, ?)",
+        [row(page, fields) for page, fields in read_fields(db, outdated)],
+    )
+    db.executemany("DELETE FROM search_pages WHERE id = ?", [(page,) for page in outdated])
+    db.executemany(
+        f"INSERT INTO search_index ({columns}) VALUES (?, ?, ?, ?)",
+        (row(page, fields) for page, _, fields in pages),
+    )
+    db.executemany(
+        "INSERT INTO search_pages VALUES (?, ?, ?, ?, ?, ?)",
+        ((page, digest, *fields) for page, digest, fields in pages),
+    )
+    blocks = {(page // BLOCK,) for page in [*outdated, *(page for page, *_ in pages)]}
+    db.executemany("INSERT OR IGNORE INTO search_stale_blocks VALUES (?)", blocks)
+
+
+def read_fields(db: Connection, pages: Iterable[int]) -> Iterator[tuple[int, Fields]]:
+    """For those of the pages that are in the index, in the order given."""
+    rows = db.execute(
+        "SELECT s.id, title, anchors, names, text"
+        " FROM json_each(?) CROSS JOIN search_pages AS s ON s.id = value",
+        (json.dumps(list(pages)),),
+    )
+    return ((page, Fields(*fields)) for page, *fields in rows)
+
+
+def stale_blocks(db: Connection) -> list[int]:
+    return [block for (block,) in db.execute("SELECT block FROM search_stale_blocks")]
+
+
+def write_block(db: Connection, block: int, terms: NDArray[Any], postings: NDArray[Any]) -> None:
+    """The postings of a block of pages, sorted by their terms."""
+    db.execute("DELETE FROM search_postings WHERE id >= ? AND id < ?", _span(block))
+    starts = np.flatnonzero(np.diff(terms, prepend=0))
+    data, bounds = postings.tobytes(), np.append(starts, len(terms)) * POSTING.itemsize
+    rows = list(map(data.__getitem__, map(slice, bounds[:-1].tolist(), bounds[1:].tolist())))
+    insert_columns(db, "INSERT INTO search_postings", terms[starts] + _span(block)[0], rows)
+    db.execute("DELETE FROM search_stale_blocks WHERE block = ?", (block,))
+
+
+def read_block(db: Connection, block: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    """The term of each posting, and the postings."""
+    query = "SELECT id, postings FROM search_postings WHERE id >= ? AND id < ?"
+    ids, postings = _unpacked(db.execute(query, _span(block)).fetchall())
+    return ids & 0xFFFFFFFF, postings
+
+
+def read_postings(db: Connection, terms: Column, size: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The pages, of the first `size` ids, that have one of the terms, and their postings."""
+    wanted = [block << 32 | int(term) for term in terms for block in range(size // BLOCK + 1)]
+    query = "SELECT p.id, postings FROM json_each(?) CROSS JOIN search_postings p ON p.id = value"
+    ids, postings = _unpacked(db.execute(query, (json.dumps(wanted),)).fetchall())
+    return (ids >> 32) * BLOCK + postings["page"], postings
+
+
+def pages_with_phrase(db: Connection, spellings: Iterable[Sequence[str]]) -> NDArray[np.int64]:
+    """The pages in which the terms of one of the spellings stand in a row."""
+    match = " OR ".join(f'"{" ".join(terms)}"' for terms in spellings)  # no term holds a quote
+    query = "SELECT group_concat(rowid) FROM search_index WHERE search_index MATCH ?"
+    return parse_integers(db.execute(query, (match,)).fetchone()[0])
+
+
+def write_arrays(db: Connection, arrays: Iterable[tuple[str, NDArray[Any]]]) -> None:
+    db.execute("DELETE FROM search_arrays")
+    for name, array in arrays:
+        np.save(file := io.BytesIO(), array)
+        db.execute("INSERT INTO search_arrays VALUES (?, ?)", (name, file.getbuffer()))
+
+
+def read_array(db: Connection, name: str) -> NDArray[Any] | None:
+    row = db.execute("SELECT data FROM search_arrays WHERE name = ?", (name,)).fetchone()
+    return np.load(io.BytesIO(row[0])) if row else None
+
+
+def _span(block: int) -> tuple[int, int]:
+    return block << 32, block + 1 << 32
+
+
+def _unpacked(rows: list[tuple[int, bytes]]) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    ids = np.array([key for key, _ in rows], np.int64)
+    counts = np.array([len(data) for _, data in rows], np.int64) // POSTING.itemsize
+    return np.repeat(ids, counts), np.frombuffer(b"".join(data for _, data in rows), POSTING)

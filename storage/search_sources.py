@@ -1,0 +1,69 @@
+"""What the search index is made from, and what results show."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.storage.bulk import read_integers
+from crawlrank.storage.codes import LinkFlag, State
+from crawlrank.storage.database import Connection
+
+# A page that names another as its canonical is its duplicate, once `rank` has accepted that.
+_SEARCHABLE = f"""
+    FROM frontier LEFT JOIN fetches USING (id) LEFT JOIN texts USING (id)
+    WHERE frontier.id >= ? AND frontier.id < ?
+        AND (state = {State.IMPORTED:d} OR (state = {State.FETCHED:d} AND status / 100 = 2))
+        AND redirect_to IS NULL AND noindex IS NOT 1 AND id NOT IN (SELECT id FROM copies)
+        AND NOT (canonical NOTNULL AND EXISTS (
+            SELECT 1 FROM stand_ins JOIN fetches AS other ON other.id = node
+            WHERE page = frontier.id AND node != page AND other.noindex IS NOT 1))"""
+
+
+class Source(NamedTuple):
+    page: int
+    lang: str | None
+    title: str
+    text: str
+
+
+def read_sources(db: Connection, first: int, end: int) -> Iterator[Source]:
+    query = f"SELECT id, lang, ifnull(title, ''), ifnull(text, '') {_SEARCHABLE}"
+    return map(Source._make, db.execute(query, (first, end)))
+
+
+def read_anchors(db: Connection, first: int, end: int) -> dict[int, Counter[str]]:
+    """For each page, how many followed links use each anchor, with those to pages folded into it."""
+    anchors: dict[int, Counter[str]] = defaultdict(Counter)
+    voting = f"flags & {LinkFlag.FOLLOWED} AND source != target AND anchor != ''"
+    for query in (
+        f"""SELECT target, json_group_array(anchor) FROM edges
+            WHERE target >= ? AND target < ? AND {voting} GROUP BY target""",
+        f"""SELECT node, json_group_array(anchor) FROM stand_ins CROSS JOIN edges ON target = page
+            WHERE node >= ? AND node < ? AND node != page AND node != source AND {voting}
+            GROUP BY node""",
+    ):
+        for page, listed in db.execute(query, (first, end)):
+            anchors[page].update(json.loads(listed))
+    return anchors
+
+
+def read_topic_ranks(db: Connection, topic: int, size: int) -> NDArray[np.float64]:
+    scores = np.zeros(size)
+    table = f"""(SELECT page AS id, score FROM topic_ranks WHERE topic = {topic:d}
+        AND generation = (SELECT value FROM meta WHERE key = 'generation'))"""
+    read_integers(db, table, {"CAST(score * 1e18 AS INTEGER)": scores})
+    return scores / 1e18
+
+
+def read_shown(db: Connection, pages: Sequence[int]) -> Iterator[tuple[str, str | None, str, str]]:
+    """URL, title, language, and the text or else the description, in the order given."""
+    return db.execute(
+        """SELECT url, title, lang, coalesce(nullif(text, ''), description, '')
+        FROM json_each(?) CROSS JOIN urls ON urls.id = value
+        LEFT JOIN fetches ON fetches.id = value LEFT JOIN texts ON texts.id = value""",
+        (json.dumps(list(pages)),),
+    )
