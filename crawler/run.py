@@ -43,6 +43,7 @@ T = TypeVar("T")
 
 _EXAMPLES = 5  # of each kind of warning
 _CHANGES = ("new", "changed", "unchanged", "gone", "kept")
+_EXTRACTION_VERSION = "2"  # raised when the same page comes to give another text
 
 
 class Plan(NamedTuple):
@@ -208,6 +209,7 @@ def _check(settings: Settings, *, has_seeds: bool) -> None:
 def _forget_validators_if_extraction_changed(place: Place, settings: Settings) -> None:
     """So that the next refresh reads every page again."""
     extraction = [settings.content_selector, list(settings.drop_param), list(settings.keep_param)]
+    extraction.append(_EXTRACTION_VERSION)
     if get_meta(place.db, "extraction", extraction) != extraction:
         place.ask(resume.forget_validators)
     set_meta(place.db, extraction=extraction)

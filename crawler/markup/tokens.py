@@ -18,6 +18,9 @@ Table = NDArray[np.int64]
 LT, GT, AMP, SLASH, BANG, QUESTION, HASH, BLANK, NEWLINE = b"<>&/!?# \n"
 _QUOTE, _APOSTROPHE, _EQUALS, _DASH = b"\"'=-"
 PRIME = 0x100000001B3
+# A word's key starts from the number of its table times this, so that no first byte can turn it
+# into the key of a word in another table.
+APART = 0x9E3779B97F4A7C00 >> 8
 
 
 @loop
@@ -60,9 +63,9 @@ def slot_of(table: Table, key: int) -> int:
 
 
 @loop
-def read_name(source: Bytes, index: int, key: int, stop: int) -> tuple[int, int]:
+def read_name(source: Bytes, index: int, table: int, stop: int) -> tuple[int, int]:
     """The key of a tag's or an attribute's name, whatever its case, and where the name ends."""
-    byte = at(source, index)
+    key, byte = table * APART, at(source, index)
     while True:
         key = (key ^ (byte | 32)) * PRIME
         index += 1
@@ -115,7 +118,7 @@ def _traits_of(source: Bytes, index: int, end: int, words: Table, attribute: int
     if attribute == v.HIDDEN or attribute == v.MARK:
         return v.CHROME | v.GUESS if attribute == v.HIDDEN else v.SELECTED
     traits = 0
-    key = table = v.CLASS if attribute == v.ID else attribute
+    key = table = (v.CLASS if attribute == v.ID else attribute) * APART
     while attribute >= v.ROLE and index <= end:
         byte = at(source, index) if index < end else BLANK
         index += 1
@@ -154,7 +157,7 @@ def skip_raw_text(source: Bytes, index: int, name: int, is_script: bool) -> int:
         byte = at(source, index)
         if byte == LT:
             closing = source[index + 1] == SLASH
-            key, end = v.TAG, index + 1 + closing
+            key, end = v.TAG * APART, index + 1 + closing
             while is_letter(at(source, end)):
                 key, end = (key ^ (at(source, end) | 32)) * PRIME, end + 1
             byte = at(source, end)
@@ -171,9 +174,10 @@ def skip_raw_text(source: Bytes, index: int, name: int, is_script: bool) -> int:
 
 
 def make_table(entries: Iterable[tuple[int, bytes, int]], slots: int) -> Table:
-    """A hash table of meanings, from the first key, the bytes and the meaning of each word."""
+    """A hash table of meanings, from the table, the bytes and the meaning of each word."""
     table = np.zeros((slots, 2), np.int64)
-    for key, word, meaning in entries:
+    for number, word, meaning in entries:
+        key = number * APART
         for byte in word:
             key = (key ^ byte) * PRIME % 2**64
         key -= key >> 63 << 64

@@ -13,6 +13,7 @@ from crawlrank.analysis.jit import loop, wide
 from crawlrank.crawler.markup import vocabulary as v
 from crawlrank.crawler.markup.tokens import (
     AMP,
+    APART,
     BLANK,
     HASH,
     NEWLINE,
@@ -48,7 +49,7 @@ def _decode(source: Bytes, index: int, entities: Table, literal_before: int) -> 
     is_number = at(source, index) == HASH
     base = 16 if is_number and at(source, index + 1) | 32 == ord("x") else 10
     end = index + is_number + (base == 16)
-    key, code, byte = 1, 0, at(source, end)
+    key, code, byte = APART, 0, at(source, end)
     while is_letter(byte) or ord("0") <= byte <= ord("9"):
         digit = (byte | 32) - ord("a") + 10 if is_letter(byte) else byte - ord("0")
         key, end = (key ^ byte) * PRIME, end + 1

@@ -36,6 +36,7 @@ def links(body, **options):
         ("out<main><header>title</header>in<nav>n</nav></main>out", "title\n\nin"),
         ("<div class='x Sidebar'>s</div><div id=footer>f</div><p class=sidebar-left>kept", "kept"),
         ("<main> </main>kept", "kept"),
+        ("f(<b class=n>x</b>) <i class='pav mvg'>stays</i>", "f(x) stays"),
         ("<body class=sidebar>kept", "kept"),
         ("<div id=header>the wrapper was never closed", "the wrapper was never closed"),
         ("<template>t</template><svg><text>s</text></svg><p hidden>h</p>kept", "kept"),
