@@ -42,13 +42,18 @@ class Encoder:
         self._ids = {term: number for number, term in enumerate(vocabulary)}
         self._chunks: dict[str, _Memo[bytes]] = {}  # by language
         self._names = _Memo[str](lambda text: self._id(terms.name_of(text)))
+        self._labels = _Memo[str](self._encode_label)
 
     def fields(self, language: str, title: str, text: str, anchors: list[str]) -> Fields:
         encoded = {anchor: self._encode(anchor, language) for anchor in dict.fromkeys(anchors)}
+        names = [
+            *map(self._names.__getitem__, [*terms.title_parts(title), *anchors]),
+            *map(self._labels.__getitem__, dict.fromkeys(terms.labels(text))),
+        ]
         return Fields(
             self._encode(title, language),
             self._id(_GAP).join(map(encoded.__getitem__, anchors)),
-            b"".join(map(self._names.__getitem__, [*terms.title_parts(title), *anchors])),
+            b"".join(names),
             self._encode(text, language),
         )
 
@@ -62,6 +67,10 @@ class Encoder:
 
     def _encode_chunk(self, language: str, chunk: bytes) -> bytes:
         return b"".join(self._id(terms.term_of(w, language)) for w in terms.words(chunk.decode()))
+
+    def _encode_label(self, label: str) -> bytes:
+        endings = terms.label_endings(label)
+        return b"".join(self._id(term) for end in endings for term in terms.label_terms(end))
 
     def _id(self, term: str | None) -> bytes:
         if term is None:

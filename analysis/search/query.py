@@ -14,7 +14,7 @@ class Query:
     words: list[str]  # those that score, in order
     required: list[list[str]]  # phrases
     excluded: list[list[str]]
-    name: str | None
+    whole: str  # without what is excluded
 
 
 def parse(text: str) -> Query:
@@ -34,7 +34,7 @@ def parse(text: str) -> Query:
         required = []
     every = [word for part in wanted for word in _without_lone_characters(terms.words(part))]
     telling = [word for word in every if not terms.is_stop_word(word)]
-    return Query(telling or every, required, excluded, terms.name_of(" ".join(wanted)))
+    return Query(telling or every, required, excluded, " ".join(wanted))
 
 
 def _without_lone_characters(words: list[str]) -> list[str]:

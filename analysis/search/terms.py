@@ -38,6 +38,8 @@ _PLAIN_LETTERS = dict(zip("øłđðħ\u0131æœ\u2019", [*"olddhi", "ae", "oe", 
 _CLITIC = re.compile(r"(?<=\w)'(?:s|d|m|ll|re|ve)\b")
 _WORD = re.compile(r"[^ +#']+(?:(?:\+\+|#)(?![^ ']))?")  # `c++` and `c#` are not `c`
 _TITLE_PARTS = re.compile(r"\s[-\u2013\u2014·»/]\s|[|()]|:\s")
+_LABELS = re.compile(r"\n\n((?:[^\n]{1,400}+(?<![.:。])\n){1,30}+)(?=\n[^\n]{12,}?[.:。](?:\s|\Z))")
+_LEAD = re.compile(r"(?m)^(?:[\d.]+ )?((?:[\w.+#-]++ ){0,3}[\w.+#-]++)(?: ?[(\[=:\u2013\u2014]|$)")
 _BREAKS = bytes(b if chr(b).isalnum() or b > 127 or chr(b) in "+#'" else 32 for b in range(256))
 
 
@@ -114,6 +116,23 @@ def name_of(text: str) -> str | None:
 def title_parts(title: str) -> list[str]:
     """A title is often a page's name, then its section or its site."""
     return list(dict.fromkeys([title, _TITLE_PARTS.split(title, maxsplit=1)[0]]))
+
+
+def labels(text: str) -> list[str]:
+    """What the text defines: the start of each heading, term or signature that prose follows."""
+    return [lead for lines in _LABELS.findall("\n\n" + text) for lead in _LEAD.findall(lines)]
+
+
+def label_terms(label: str) -> list[str]:
+    """The terms under which a query finds a label: as it is written, and folded."""
+    name = name_of(label)
+    return [f"{NAME_MARK}:{label.strip()}", f"{NAME_MARK}:{name}"] if name else []
+
+
+def label_endings(label: str) -> list[str]:
+    """`class datetime.timedelta` also defines `datetime.timedelta` and `timedelta`."""
+    last = label.rpartition(" ")[2]
+    return list(dict.fromkeys([label, last, last.rpartition(".")[2]]))
 
 
 def _pieces(word: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.search import models
+from crawlrank.analysis.search import models, terms
 from crawlrank.analysis.search.priors import Numbers
 from crawlrank.analysis.search.proximity import proximity
 from crawlrank.analysis.search.query import Query
@@ -20,6 +20,8 @@ ADDED_TERMS = 20
 EXPANSION = 1.0  # the added terms' weight, where the query's is 1
 SMOOTHING = 1.0
 NAME = 1.0
+LABEL = (0.5, 0.25)
+BURST=0
 
 
 def best(scores: Numbers, count: int) -> Pages:
@@ -38,7 +40,7 @@ class Relevance:
         self._ids = index.ids_of(query.words)
         counts = Counter(tuple(self._ids[word]) for word in query.words if self._ids[word])
         self.postings = {ids: index.postings(ids) for ids in counts}
-        self._weighted = [(self.postings[ids], count) for ids, count in counts.items()]
+        self._weighted = [(self.postings[ids], count**QP*((self.postings[ids].own_counts.sum()+1)/(len(self.postings[ids].pages)+1))**BURST) for ids, count in counts.items()]
         self.matches = np.zeros(self._statistics.size, np.bool_)
         for postings in self.postings.values():
             self.matches[postings.pages] = True
@@ -91,8 +93,11 @@ class Relevance:
     def _named(self) -> Numbers:
         """A factor for the pages whose title or anchors are the query, word for word."""
         factors = np.ones(self._statistics.size)
-        if self._query.name:
-            pages, counts = self._index.named(self._query.name)
+        for term,L in zip(terms.label_terms(self._query.whole),LABEL):
+            factors[self._index.named(term).pages] += L
+        if name := terms.name_of(self._query.whole):
+            pages, counts = self._index.named(name)
             factors[pages] += NAME * models.saturated(counts["anchors"].astype(np.float64))
         return factors
 POWER=2
+QP=1
