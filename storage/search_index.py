@@ -7,12 +7,13 @@ pages a row, because FTS5 takes microseconds for each page that has a word and N
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import Column, insert_columns, parse_integers
+from crawlrank.storage.bulk import insert_columns, parse_integers
 from crawlrank.storage.database import Connection
 
 BLOCK = 1 << 14  # page ids
@@ -90,6 +91,16 @@ def read_fields(db: Connection, pages: Iterable[int]) -> Iterator[tuple[int, Fie
     return ((page, Fields(*fields)) for page, *fields in rows)
 
 
+def read_leads(db: Connection, pages: Sequence[int], terms: int) -> dict[int, bytes]:
+    """The title of each page, and then the start of its text."""
+    rows = db.execute(
+        "SELECT s.id, title, substr(text, 1, ?)"
+        " FROM json_each(?) CROSS JOIN search_pages AS s ON s.id = value",
+        (terms * TERM.itemsize, json.dumps(pages)),
+    )
+    return {page: title + (text or b"") for page, title, text in rows}
+
+
 def stale_blocks(db: Connection) -> list[int]:
     return [block for (block,) in db.execute("SELECT block FROM search_stale_blocks")]
 
@@ -111,12 +122,19 @@ def read_block(db: Connection, block: int) -> tuple[NDArray[np.int64], NDArray[A
     return ids & 0xFFFFFFFF, postings
 
 
-def read_postings(db: Connection, terms: Column, size: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The pages, of the first `size` ids, that have one of the terms, and their postings."""
-    wanted = [block << 32 | int(term) for term in terms for block in range(size // BLOCK + 1)]
+def read_postings(
+    db: Connection, words: Sequence[Sequence[int]], size: int
+) -> list[tuple[NDArray[np.int64], NDArray[Any]]]:
+    """For each word, given as terms: the pages with ids below `size` that have it, and postings."""
+    blocks = range(size // BLOCK + 1)
+    wanted = [[block << 32 | term for term in word for block in blocks] for word in words]
     query = "SELECT p.id, postings FROM json_each(?) CROSS JOIN search_postings p ON p.id = value"
-    ids, postings = _unpacked(db.execute(query, (json.dumps(wanted),)).fetchall())
-    return (ids >> 32) * BLOCK + postings["page"], postings
+    stored = dict(db.execute(query, (json.dumps(list(chain.from_iterable(wanted))),)))
+    found = []
+    for keys in wanted:
+        ids, postings = _unpacked([(key, stored[key]) for key in keys if key in stored])
+        found.append(((ids >> 32) * BLOCK + postings["page"], postings))
+    return found
 
 
 def pages_with_phrase(db: Connection, spellings: Iterable[Sequence[str]]) -> NDArray[np.int64]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import read_integers
+from crawlrank.storage.bulk import parse_integers, read_integers
 from crawlrank.storage.codes import LinkFlag, State
 from crawlrank.storage.database import Connection
 
@@ -21,6 +21,8 @@ _SEARCHABLE = f"""
         AND NOT (canonical NOTNULL AND EXISTS (
             SELECT 1 FROM stand_ins JOIN fetches AS other ON other.id = node
             WHERE page = frontier.id AND node != page AND other.noindex IS NOT 1))"""
+_IN_ORDER = """FROM json_each(?) CROSS JOIN urls ON urls.id = value
+    LEFT JOIN fetches ON fetches.id = value LEFT JOIN texts ON texts.id = value"""
 
 
 class Source(NamedTuple):
@@ -36,7 +38,7 @@ def read_sources(db: Connection, first: int, end: int) -> Iterator[Source]:
 
 
 def read_anchors(db: Connection, first: int, end: int) -> dict[int, Counter[str]]:
-    """For each page, how many followed links use each anchor, with those to pages folded into it."""
+    """How many followed links use each anchor for a page, or for one folded into it."""
     anchors: dict[int, Counter[str]] = defaultdict(Counter)
     voting = f"flags & {LinkFlag.FOLLOWED} AND source != target AND anchor != ''"
     for query in (
@@ -61,9 +63,34 @@ def read_topic_ranks(db: Connection, topic: int, size: int) -> NDArray[np.float6
 
 def read_shown(db: Connection, pages: Sequence[int]) -> Iterator[tuple[str, str | None, str, str]]:
     """URL, title, language, and the text or else the description, in the order given."""
-    return db.execute(
-        """SELECT url, title, lang, coalesce(nullif(text, ''), description, '')
-        FROM json_each(?) CROSS JOIN urls ON urls.id = value
-        LEFT JOIN fetches ON fetches.id = value LEFT JOIN texts ON texts.id = value""",
-        (json.dumps(list(pages)),),
+    columns = "url, title, lang, coalesce(nullif(text, ''), description, '')"
+    return db.execute(f"SELECT {columns} {_IN_ORDER}", (json.dumps(pages),))
+
+
+def read_titles(db: Connection, pages: Sequence[int]) -> Iterator[tuple[str, str | None]]:
+    return db.execute(f"SELECT url, title {_IN_ORDER}", (json.dumps(pages),))
+
+
+def page_shown_for(db: Connection, page: int) -> int | None:
+    """The page itself if it is in the index, or else the one that it is folded into or copies."""
+    row = db.execute(
+        """SELECT id FROM search_pages WHERE id IN (
+            ?1,
+            (SELECT node FROM stand_ins WHERE page = ?1),
+            (SELECT original FROM copies WHERE id = ?1)
+        ) ORDER BY id != ?1""",
+        (page,),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def links_among(db: Connection, pages: Sequence[int]) -> list[NDArray[np.int64]]:
+    """The sources and the targets of the followed links between the pages, also through folds."""
+    ends = db.execute(
+        f"""SELECT group_concat(source), group_concat(node) FROM (
+            SELECT source, ifnull((SELECT node FROM stand_ins WHERE page = target), target) AS node
+            FROM json_each(?1) CROSS JOIN edges ON source = value WHERE flags & {LinkFlag.FOLLOWED}
+        ) WHERE source != node AND node IN (SELECT value FROM json_each(?1))""",
+        (json.dumps(pages),),
     )
+    return [parse_integers(joined) for joined in ends.fetchone()]

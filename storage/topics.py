@@ -35,8 +35,12 @@ def find_topic(db: Connection, name: str) -> int | None:
     return row[0] if row else None
 
 
+def topic_names(db: Connection) -> dict[int, str]:
+    return dict(db.execute("SELECT id, name FROM topics ORDER BY name"))
+
+
 def read_topics(db: Connection) -> Iterator[Topic]:
-    for topic, name in db.execute("SELECT id, name FROM topics ORDER BY name").fetchall():
+    for topic, name in topic_names(db).items():
         pages = db.execute("SELECT page FROM topic_pages WHERE topic = ?", (topic,))
         globs = db.execute("SELECT glob FROM topic_globs WHERE topic = ?", (topic,))
         yield Topic(topic, name, [page for (page,) in pages], [glob for (glob,) in globs])

@@ -21,10 +21,12 @@ _DOCUMENTS = ("url", "doc", "docid", "docno", "document", "documentid", "corpusi
 
 
 def read_queries(path: Path) -> dict[str, str]:
-    """Not read as a table: a query may hold any separator, and its quotation marks mean a phrase."""
+    """Not read as a table: a query may hold any separator, and its quotes mean a phrase."""
     with open_text(path) as file:
         written = [(line, text) for line, text in enumerate(file, 1) if text.strip(" \t,;|\r\n")]
-    rows = [(n, _QUERY.fullmatch(text)) for n, text in written if not text.startswith(("#", "sep="))]
+    rows = [
+        (n, _QUERY.fullmatch(text)) for n, text in written if not text.startswith(("#", "sep="))
+    ]
     separators = Counter(found[3] for _, found in rows if found)
     separator = max(separators, key=lambda s: (separators[s], s is not None), default=None)
     queries: dict[str, str] = {}
@@ -80,7 +82,9 @@ def _judgement_rows(path: Path) -> Iterator[tuple[int, str, str, int]]:
 
 def _named_columns(cells: Sequence[str]) -> tuple[int, ...] | None:
     header = list(map(header_word, cells))
-    found = [[header.index(w) for w in words if w in header] for words in (_IDS, _DOCUMENTS, _GRADES)]
+    found = [
+        [header.index(w) for w in words if w in header] for words in (_IDS, _DOCUMENTS, _GRADES)
+    ]
     return tuple(places[0] for places in found) if all(found) else None
 
 

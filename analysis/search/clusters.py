@@ -58,7 +58,9 @@ def _vectors(
     return matrix, [spellings[term].most_common(1)[0][0] for term in columns]
 
 
-def _label(vectors: sparse.csr_array, members: np.typing.NDArray[np.bool_], words: list[str]) -> str:
+def _label(
+    vectors: sparse.csr_array, members: np.typing.NDArray[np.bool_], words: list[str]
+) -> str:
     """The words that weigh more in the cluster than outside, and that many members share."""
     inside, outside = vectors[members], vectors[~members]
     lead = inside.sum(axis=0) / inside.shape[0] - outside.sum(axis=0) / max(outside.shape[0], 1)

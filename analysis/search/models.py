@@ -9,19 +9,21 @@ from numpy.typing import NDArray
 
 from crawlrank.analysis.search.priors import Numbers
 
+Pages = NDArray[np.int64]
+
 K1 = 1.5
 # For the title, the anchors and the text: a word's weight, and how far length is evened out.
 WEIGHTS = (2.0, 1.0, 1.0)
-EVENING = (0.75, 0.3, 0.75)
+EVENING = (0.75, 0.3, 0.5)
 
 
 class Postings(NamedTuple):
-    pages: NDArray[np.int64]
+    pages: Pages
     counts: NDArray[Any]  # in the fields title, anchors and text
 
     @property
     def own_counts(self) -> Numbers:
-        return np.add(self.counts["title"], self.counts["text"], dtype=np.float64)
+        return self.counts["title"].astype(np.float64) + self.counts["text"]
 
 
 class Statistics:
@@ -40,6 +42,14 @@ class Statistics:
 
     def rarity(self, having: int) -> float:
         return math.log(1 + (self.pages - having + 0.5) / (having + 0.5))
+
+
+def best(scores: Numbers, count: int) -> Pages:
+    """The pages with the highest scores above 0. Of equals, the one found first wins."""
+    pages = np.flatnonzero(scores > 0)
+    if len(pages) > count:
+        pages = pages[scores[pages] >= np.partition(scores[pages], -count)[-count]]
+    return pages[np.argsort(-scores[pages], kind="stable")[:count]]
 
 
 def saturated(frequencies: Numbers) -> Numbers:

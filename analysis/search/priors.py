@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Numbers = NDArray[np.floating[Any]]
+Numbers = NDArray[Any]
 
 _ORPHAN = 0.2
 _OFF_TOPIC = 0.01
@@ -21,7 +21,7 @@ def link_prior(pageranks: Numbers) -> Numbers:
     if not len(ranked) or ranked.max() < 1.0001 * ranked.min():
         return np.zeros(0, np.float32)
     earned = np.where(pageranks > 0, pageranks, np.median(ranked)) / ranked.min() - 1
-    return ((earned + _ORPHAN) / (earned + _ORPHAN + 1)).astype(np.float32)
+    return np.asarray((earned + _ORPHAN) / (earned + _ORPHAN + 1), np.float32)
 
 
 def topic_prior(scores: Numbers, pages: int) -> Numbers:
@@ -38,5 +38,5 @@ def topic_weights(counts: Numbers, lengths: Numbers, rates: Numbers) -> Numbers:
     """
     chances = 0.9 * counts / np.maximum(lengths, 1)[:, None] + 0.1 * rates
     logarithms = np.log(chances).sum(axis=1)
-    weights: Numbers = np.exp(logarithms - logarithms.max())
-    return weights / weights.sum()
+    weights = np.exp(logarithms - logarithms.max())
+    return np.asarray(weights / weights.sum())

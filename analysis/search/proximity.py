@@ -12,18 +12,16 @@ from crawlrank.analysis.search.models import saturated
 from crawlrank.analysis.search.priors import Numbers
 
 WINDOW = 8
-ADJACENT, NEARBY = 0.25, 0.25  # times the weight of the commoner word
+ADJACENT, NEARBY = 0.3, 0.3  # times the weight of the commoner word
 
 
 def proximity(
     sequences: Sequence[NDArray[np.uint32]],
     worth: Numbers,
-    words: Sequence[tuple[list[int], float]],
+    words: Sequence[tuple[Sequence[int], float]],
 ) -> Numbers:
     """`words` has the term ids and the weight of each word; `worth`, that of a hit in each page."""
     scores = np.zeros(len(sequences))
-    if len(words) < 2:
-        return scores
     gap = np.zeros(WINDOW, np.uint32)
     text = np.concatenate([part for sequence in sequences for part in (sequence, gap)])
     ends = np.cumsum([len(sequence) + WINDOW for sequence in sequences])

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from os.path import commonprefix
 
 from crawlrank.analysis.search import terms
 from crawlrank.analysis.search.query import parse
@@ -76,7 +75,9 @@ def _hits(text: str, words: Sequence[str], language: str) -> list[tuple[int, int
 def _spans(plain: str, word: str, language: str) -> Iterator[tuple[int, int]]:
     """Looks for the start that the word's forms share, which is far quicker than stemming all."""
     stem, is_unspaced = terms.stem_of(word, language), terms.is_unspaced(word)
-    prefix = word if is_unspaced else commonprefix([word, stem[:-1] if len(stem) > 3 else stem])
+    prefix = stem[:-1] if len(stem) > 3 else stem
+    while not word.startswith(prefix):
+        prefix = prefix[:-1]
     prefix = re.split(r"(?<=.)(?:ss|ae|oe)", prefix or word)[0]  # these may stand for one letter
     start = -1
     while (start := plain.find(prefix, start + 1)) >= 0:

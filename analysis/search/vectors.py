@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from crawlrank.analysis.search.priors import Numbers
 
-LEADING = 600  # terms of a page, which say what it is about
 NEIGHBOURS = 5
 
 
@@ -22,14 +21,13 @@ class Vectors(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequence[NDArray[np.uint32]], idf: Numbers) -> "Vectors":
-        leads = [sequence[:LEADING] for sequence in sequences]
-        keys = np.concatenate([np.zeros(0, np.int64), *leads]) << 16
-        keys |= np.repeat(np.arange(len(leads)), [len(lead) for lead in leads])
+        keys = np.concatenate([np.zeros(0, np.int64), *sequences]) << 16
+        keys |= np.repeat(np.arange(len(sequences)), list(map(len, sequences)))
         keys, counts = np.unique(keys[idf[keys >> 16] > 0], return_counts=True)
         rows, terms = keys & 0xFFFF, keys >> 16
         weights = (1 + np.log(counts)) * idf[terms]
         weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
-        return cls(len(leads), rows, terms, weights)
+        return cls(len(sequences), rows, terms, weights)
 
     def similarities(self) -> Numbers:
         """The cosine of each pair of different rows."""

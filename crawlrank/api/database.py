@@ -112,10 +112,25 @@ class Database(SearchMethods, SiteMethods, WebMethods):
         with self._ranked() as db:
             return to_networkx(db)
 
-    def topic_add(self, name: str, urls: Names = (), *, match: Names = ()) -> int:
-        """Make a topic or add to it. Returns the number of pages matched. Then call `rank`."""
+    def topic_add(
+        self,
+        name: str,
+        urls: Names = (),
+        *,
+        match: Names = (),
+        query: str | None = None,
+        n: int = 50,
+    ) -> int:
+        """Make a topic or add to it. Returns the number of pages matched. Then call `rank`.
+
+        `query` adds its best `n` results.
+        """
         from crawlrank.api.topics import add_topic
 
+        if query is not None:
+            if not (found := self.search(query, n)):
+                raise CrawlrankError(f"the topic {name!r} matches no page: {query!r} finds none")
+            urls = [*listed(urls), *(row["url"] for row in found)]
         with connect(self.path) as db, transaction(db):
             return add_topic(db, str(name), listed(urls), listed(match))
 

@@ -1,10 +1,11 @@
 """`related`: personalised PageRank from pages marked as relevant or irrelevant."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from crawlrank.analysis.graph import Floats, Graph
 from crawlrank.analysis.pagerank import pagerank
 from crawlrank.api.lookup import required_page
 from crawlrank.api.settling import last_ranked_graph
@@ -12,6 +13,8 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.reports import Listing
+
+UNMARKED = 0.5
 
 
 def related(
@@ -31,23 +34,43 @@ def related(
         raise UsageError(f"--sort must be lift or score, not {sort!r}")
     folding, graph = last_ranked_graph(db)
 
-    def nodes_of(names: Sequence[str]) -> dict[int, str]:
-        nodes = {int(folding.node_of[required_page(db, name)]): name for name in names}
-        if -1 in nodes:
-            raise CrawlrankError(f"{nodes[-1]!r} is not a ranked page")
-        return nodes
+    def node_for(page: int, name: str) -> int:
+        if (node := int(folding.node_of[page])) < 0:
+            raise CrawlrankError(f"{name!r} is not a ranked page")
+        return node
 
-    liked, disliked = nodes_of(relevant), nodes_of(irrelevant)
-    if both := liked.keys() & disliked.keys():
-        raise UsageError(f"{liked[min(both)]!r} is marked both relevant and irrelevant")
-    # Plain PageRank is solved alongside, since a crawl may have added links since the last rank.
-    teleport = np.full((graph.size, 2), (unmarked, 1.0))
-    teleport[list(liked), 0], teleport[list(disliked), 0] = 1, 0
-    if not teleport[:, 0].any():
-        raise UsageError("no page is left to teleport to: mark one --relevant")
-    scores, plain = pagerank(graph, teleport, get_meta(db, "ranked_damping")).scores.T
-    lifts = scores / plain
+    liked, disliked = marked(db, relevant, irrelevant, node_for)
+    scores, lifts = personalised(graph, liked, disliked, unmarked, get_meta(db, "ranked_damping"))
     best = np.argsort(-(lifts if sort == "lift" else scores), kind="stable")[: limit or None]
     urls = (url for _, url in read_by_id(db, "urls", "url", folding.pages[best]))
     rows = zip(urls, scores[best].tolist(), lifts[best].tolist(), strict=True)
     return Listing(("url", "score", "lift"), rows)
+
+
+def marked(
+    db: Connection,
+    relevant: Sequence[str],
+    irrelevant: Sequence[str],
+    stand_in: Callable[[int, str], int],
+) -> tuple[list[int], list[int]]:
+    """What stands for the relevant pages and for the irrelevant, given each one's id and name."""
+    liked, disliked = (
+        {stand_in(required_page(db, name), name): name for name in names}
+        for names in (relevant, irrelevant)
+    )
+    if both := liked.keys() & disliked.keys():
+        raise UsageError(f"{liked[min(both)]!r} is marked both relevant and irrelevant")
+    return list(liked), list(disliked)
+
+
+def personalised(
+    graph: Graph, liked: list[int], disliked: list[int], unmarked: float, damping: float
+) -> tuple[Floats, Floats]:
+    """The scores, and their lift over plain PageRank."""
+    # That is solved alongside, since a crawl may have added links since the last rank.
+    teleport = np.full((graph.size, 2), (unmarked, 1.0))
+    teleport[liked, 0], teleport[disliked, 0] = 1, 0
+    if not teleport[:, 0].any():
+        raise UsageError("no page is left to teleport to: mark one --relevant")
+    scores, plain = pagerank(graph, teleport, damping).scores.T
+    return scores, scores / plain

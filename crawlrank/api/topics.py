@@ -24,7 +24,7 @@ def add_topic(db: Connection, name: str, urls: Sequence[str], globs: Sequence[st
     if not name.strip():
         raise UsageError("a topic needs a name")
     if not urls and not globs:
-        raise UsageError(f"the topic {name!r} needs some URLs or a --match")
+        raise UsageError(f"the topic {name!r} needs some URLs, a --match or a --query")
     named = {url: page_named(db, url) for url in urls}
     if unknown := [url for url, page in named.items() if page is None]:
         raise CrawlrankError(f"the topic {name!r} matches no page: {unknown[0]!r} is unknown")

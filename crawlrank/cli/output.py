@@ -23,8 +23,11 @@ _NEVER_CUT = ("url", "source", "target", "duplicate_of", "name", "value")
 _NARROWEST_CUT = 20
 
 
-def listing(default_rows: int) -> Callable[[Callable[..., Listing]], Callable[..., None]]:
-    """Makes a command of a function that takes `n` and returns rows."""
+def listing(default_rows: int | str) -> Callable[[Callable[..., Listing]], Callable[..., None]]:
+    """Makes a command of a function that takes `n` and returns rows.
+
+    A default in words is left to the function, which gets None.
+    """
 
     def decorate(function: Callable[..., Listing]) -> Callable[..., None]:
         @functools.wraps(function)
@@ -37,7 +40,8 @@ def listing(default_rows: int) -> Callable[[Callable[..., Listing]], Callable[..
         for name, text in reversed(_FORMATS.items()):
             click.option(f"--{name}", is_flag=True, help=text)(command)
         rows_help = f"Rows to print, 0 for all.  [default: {default_rows}]"
-        return click.option("-n", default=default_rows, metavar="N", help=rows_help)(command)
+        default = default_rows if isinstance(default_rows, int) else None
+        return click.option("-n", type=int, default=default, metavar="N", help=rows_help)(command)
 
     return decorate
 

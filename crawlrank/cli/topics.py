@@ -1,6 +1,7 @@
 """The `topic` commands."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,9 +23,11 @@ def topic() -> None:
 @click.argument("name")
 @click.argument("url", nargs=-1)
 @click.option("--match", multiple=True, metavar="GLOB", help="Pages whose URL matches.")
-def add(db: Path, name: str, url: tuple[str, ...], match: tuple[str, ...]) -> None:
+@click.option("--query", metavar="TEXT", help="The best results of this search.")
+@click.option("-n", default=50, metavar="N", show_default=True, help="How many of those.")
+def add(db: Path, name: str, url: tuple[str, ...], **more: Any) -> None:
     """Make a topic, or add to one."""
-    pages = crawlrank.open(db).topic_add(name, url, match=match)
+    pages = crawlrank.open(db).topic_add(name, url, **more)
     say(f"matched {counted(pages, 'page')}; now run `crawlrank rank`")
 
 

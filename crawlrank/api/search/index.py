@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.search import terms
-from crawlrank.analysis.search.models import Postings, Statistics
+from crawlrank.analysis.search.models import Pages, Postings, Statistics
+from crawlrank.analysis.search.vectors import Vectors
 from crawlrank.api.search.indexing import basis_of, update_index
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage import search_index
@@ -22,6 +23,8 @@ from crawlrank.storage.search_index import TERM
 log = logging.getLogger(__name__)
 
 _REST_DURING_A_CRAWL = 10  # times as long as the last update took
+_LEADING_TERMS = 600  # of a page, which say what it is about
+_MOST_TERMS = 50_000
 
 _last_statistics: dict[str, Statistics] = {}  # by the version of the index
 
@@ -48,23 +51,25 @@ class Index:
         ids = search_index.term_ids(self.db, (term for each in spelt.values() for term in each))
         return {word: [ids[term] for term in each if term in ids] for word, each in spelt.items()}
 
-    def postings(self, ids: Sequence[int]) -> Postings:
-        return Postings(*search_index.read_postings(self.db, ids, self.statistics.size))
+    def postings(self, words: Sequence[Sequence[int]]) -> list[Postings]:
+        found = search_index.read_postings(self.db, words, self.statistics.size)
+        return list(map(Postings._make, found))
 
-    def named(self, name: str) -> Postings:
-        return self.postings(list(search_index.term_ids(self.db, [name]).values()))
+    def named(self, names: Sequence[str]) -> list[Postings]:
+        ids = search_index.term_ids(self.db, names)
+        return self.postings([[ids.get(name, 0)] for name in names])
 
     def with_phrase(self, words: Sequence[str]) -> NDArray[np.int64]:
         spellings = ([terms.term_of(w, language) for w in words] for language in self.languages)
         return search_index.pages_with_phrase(self.db, spellings)
 
-    def sequences(self, pages: NDArray[np.int64]) -> list[NDArray[np.uint32]]:
-        """The terms of each page's title and text. Empty for a page that is not in the index."""
-        found = {
-            page: fields.title + fields.text
-            for page, fields in search_index.read_fields(self.db, pages.tolist())
-        }
+    def sequences(self, pages: Pages, most: int = _MOST_TERMS) -> list[NDArray[np.uint32]]:
+        """The first terms of each page's title and text. Empty for a page outside the index."""
+        found = search_index.read_leads(self.db, pages.tolist(), most)
         return [np.frombuffer(found.get(page, b""), TERM) for page in pages.tolist()]
+
+    def vectors(self, pages: Pages) -> Vectors:
+        return Vectors.of(self.sequences(pages, _LEADING_TERMS), self.statistics.idf)
 
 
 @contextmanager

@@ -1,7 +1,139 @@
 """The methods that this package gives `Database`."""
 
-from crawlrank.api.handle import Handle
+import logging
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crawlrank.api.handle import Handle, Names, listed, require_scores, row_limit
+from crawlrank.api.search.options import (
+    LINKAGES,
+    MODELS,
+    MOST_RESULTS,
+    Options,
+    require_choice,
+    require_count,
+)
+from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.storage.reports import Listing
+
+if TYPE_CHECKING:
+    from crawlrank.analysis.search.query import Query
+    from crawlrank.api.search.index import Index
+    from crawlrank.api.search.results import Ranking
+
+log = logging.getLogger(__name__)
+
+File = str | os.PathLike[str]
 
 
 class SearchMethods(Handle):
     """Searching the pages."""
+
+    def index(self) -> int:
+        """Bring the search index up to date now, not at the next search. Returns its pages."""
+        from crawlrank.api.search.index import open_index
+
+        with open_index(self.path) as index:
+            return index.statistics.pages
+
+    def search(
+        self,
+        query: str,
+        n: int | None = None,
+        *,
+        offset: int = 0,
+        model: str = MODELS[0],
+        link_weight: float | None = None,
+        topic: str | None = None,
+        relevant: Names = (),
+        irrelevant: Names = (),
+        clusters: int | None = 0,
+        linkage: str = LINKAGES[0],
+    ) -> Listing:
+        """The best pages for any text, up to 1,000: `n` of them after the first `offset`.
+
+        By default `n` is 10, or that for each cluster. `"a phrase"` must be there, `-word` not.
+        """
+        from crawlrank.api.search.results import as_rows, clustered
+
+        require_count("--offset", offset)
+        require_count("--clusters", clusters := clusters or 0)
+        require_choice("--linkage", linkage, LINKAGES)
+        limit = row_limit(10 * (clusters or 1) if n is None else n) or MOST_RESULTS
+        options = _options(model, link_weight, topic, relevant, irrelevant)
+        with self._searching(query, options) as (index, parsed, ranking):
+            rows = as_rows(index, parsed, ranking, slice(offset, offset + limit))
+        return clustered(rows, parsed, clusters, linkage) if clusters else rows
+
+    def hits(
+        self, query: str, n: int = 20, *, by: str = "authority", root: int = 50, inlinks: int = 50
+    ) -> Listing:
+        """Hubs and authorities among the best `root` results, their outlinks and some inlinks."""
+        from crawlrank.api.search.authorities import hubs_and_authorities
+
+        require_choice("--by", by, ("authority", "hub"))
+        require_count("--root", root, 1, MOST_RESULTS)
+        require_count("--inlinks", inlinks)
+        with self._searching(query, Options(link_weight=0)) as (index, _, ranking):
+            require_scores(index.db)
+            return hubs_and_authorities(index, ranking, root, inlinks, by, row_limit(n))
+
+    def eval(
+        self,
+        queries: File,
+        qrels: File,
+        *,
+        k: int = 10,
+        beta: float = 1.0,
+        depth: int = MOST_RESULTS,
+        run: File | None = None,
+        n: int = 0,
+        **options: Any,
+    ) -> Listing:
+        """Measure `search`, with its options, on `id<TAB>text` queries and TREC judgements."""
+        from crawlrank.api.search.evaluation import evaluate
+
+        require_count("-k", k, 1)
+        require_count("--depth", depth, 1, MOST_RESULTS)
+        if not isinstance(beta, Real) or not 0 <= beta < math.sqrt(1e300):
+            raise UsageError(f"--beta must be a number from 0 up, not {beta!r}")
+        files, written = (Path(queries), Path(qrels)), Path(run) if run else None
+        rows = evaluate(self.path, files, _options(**options), k, beta, depth, written)
+        del rows[row_limit(n) or len(rows) :]
+        return rows
+
+    @contextmanager
+    def _searching(
+        self, query: str, options: Options
+    ) -> Iterator[tuple["Index", "Query", "Ranking"]]:
+        from crawlrank.analysis.search.query import parse
+        from crawlrank.api.search.index import open_index
+        from crawlrank.api.search.results import rank_pages
+
+        parsed = parse(str(query))
+        with open_index(self.path) as index:
+            if not index.statistics.pages:
+                raise CrawlrankError(f"{self.path} holds no text: `crawl`, or `import --pages`")
+            ranking = rank_pages(index, parsed, options)
+            likely = sorted(ranking.topics.items(), key=lambda item: -item[1])[:3]
+            if likely:
+                log.info("topics: %s", ", ".join(f"{name} {share:.0%}" for name, share in likely))
+            if not len(ranking.pages):
+                only_excludes = parsed.excluded and not parsed.words
+                log.info("no page matches" + ": the query only excludes" * bool(only_excludes))
+            yield index, parsed, ranking
+
+
+def _options(
+    model: str = MODELS[0],
+    link_weight: float | None = None,
+    topic: str | None = None,
+    relevant: Names = (),
+    irrelevant: Names = (),
+) -> Options:
+    return Options(model, link_weight, topic, listed(relevant), listed(irrelevant))

@@ -3,33 +3,20 @@
 from collections import Counter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crawlrank.analysis.search import models, terms
+from crawlrank.analysis.search.models import Pages, best
 from crawlrank.analysis.search.priors import Numbers
 from crawlrank.analysis.search.proximity import proximity
 from crawlrank.analysis.search.query import Query
-from crawlrank.analysis.search.vectors import Vectors, nearest
+from crawlrank.analysis.search.vectors import nearest
 from crawlrank.api.search.index import Index
 
-Pages = NDArray[np.int64]
-
-RESCORED = 100
-TRUSTED = 10  # results that are taken to be relevant
-ADDED_TERMS = 20
-EXPANSION = 1.0  # the added terms' weight, where the query's is 1
-SMOOTHING = 1.0
-NAME = 1.0
-LABEL = (0.5, 0.25)
-BURST=0
-
-
-def best(scores: Numbers, count: int) -> Pages:
-    """The pages with the highest scores above 0. Of equals, the one found first wins."""
-    pages = np.flatnonzero(scores > 0)
-    if len(pages) > count:
-        pages = pages[scores[pages] >= np.partition(scores[pages], -count)[-count]]
-    return pages[np.argsort(-scores[pages], kind="stable")[:count]]
+RESCORED = 100  # the best pages, which are read again for proximity and likeness
+TRUSTED = 10  # those that are taken to be relevant
+ADDED_TERMS = 40
+# What a page gains, at most, if the query is its name, or a label in it as written, or folded.
+NAME, LABELS = 2.0, (0.5, 0.25)
 
 
 class Relevance:
@@ -37,67 +24,67 @@ class Relevance:
 
     def __init__(self, index: Index, query: Query) -> None:
         self._index, self._query, self._statistics = index, query, index.statistics
-        self._ids = index.ids_of(query.words)
-        counts = Counter(tuple(self._ids[word]) for word in query.words if self._ids[word])
-        self.postings = {ids: index.postings(ids) for ids in counts}
-        self._weighted = [(self.postings[ids], count**QP*((self.postings[ids].own_counts.sum()+1)/(len(self.postings[ids].pages)+1))**BURST) for ids, count in counts.items()]
-        self.matches = np.zeros(self._statistics.size, np.bool_)
-        for postings in self.postings.values():
-            self.matches[postings.pages] = True
+        ids = index.ids_of(query.words)
+        self._words = [tuple(ids[word]) for word in query.words if ids[word]]
+        counts = Counter(self._words)
+        self._postings = dict(zip(counts, index.postings(list(counts)), strict=True))
+        self.weighted = [(self._postings[word], count) for word, count in counts.items()]
+        self._matches = np.zeros(self._statistics.size, np.bool_)
+        for postings in self._postings.values():
+            self._matches[postings.pages] = True
         for phrase in query.required:
-            self.matches &= np.bincount(index.with_phrase(phrase), minlength=len(self.matches)) > 0
+            self._matches &= np.bincount(index.with_phrase(phrase), None, len(self._matches)) > 0
         for phrase in query.excluded:
-            self.matches[index.with_phrase(phrase)] = False
+            self._matches[index.with_phrase(phrase)] = False
 
     def tfidf(self) -> Numbers:
         # A word that every page has weighs nothing, and still matches.
-        return np.maximum(models.cosine(self._statistics, self._weighted), 1e-9) * self.matches
+        return np.maximum(models.cosine(self._statistics, self.weighted), 1e-9) * self._matches
 
     def plain(self) -> Numbers:
-        return models.bm25(self._statistics, self._weighted) * self.matches
+        return models.bm25(self._statistics, self.weighted) * self._matches
 
     def refined(self, prior: Numbers | float, liked: Pages) -> Numbers:
         """BM25 with proximity, feedback from the best pages or the `liked`, and whole names."""
         scores = self.plain()
         if not scores.any():
             return scores
-        named = self._named()
-        top = best(scores * named * prior, RESCORED)
+        named = 1 + self._naming() * prior**2  # anybody can give a page a name
+        standing = named * prior
+        top = best(scores * standing, RESCORED)
         scores[top] += self._proximity(top)
-        scores += self._expansion(scores * named * prior, liked) * scores.max()
-        top = best(scores * named * prior, RESCORED)
-        likeness = nearest(self.vectors(top).similarities())
-        scores[top] += SMOOTHING * (likeness @ scores[top]) / (likeness.sum(axis=1) + 0.1)
+        scores += self._expansion(scores * standing, liked) * scores.max()
+        # Pages that are alike should score alike (Diaz, 2005).
+        top = best(scores * standing, RESCORED)
+        likeness = nearest(self._index.vectors(top).similarities())
+        scores[top] += likeness @ scores[top] / (likeness.sum(axis=1) + 0.1)
         return scores * named
 
-    def vectors(self, pages: Pages) -> Vectors:
-        return Vectors.of(self._index.sequences(pages), self._statistics.idf)
-
     def _proximity(self, pages: Pages) -> Numbers | float:
-        rarity = {ids: self._statistics.rarity(len(p.pages)) for ids, p in self.postings.items()}
-        terms = (self._ids[word] for word in self._query.words)
-        words = [(ids, rarity[tuple(ids)]) for ids in terms if ids]
-        if len(words) < 2:
+        if len(self._postings) < 2:
             return 0.0
+        rarity = self._statistics.rarity
+        words = [(word, rarity(len(self._postings[word].pages))) for word in self._words]
         return proximity(self._index.sequences(pages), self._statistics.worth[2][pages], words)
 
     def _expansion(self, scores: Numbers, liked: Pages) -> Numbers:
-        """Scores up to EXPANSION, for the telling terms of the pages that are taken as relevant."""
+        """Scores up to 1, for the telling terms of the pages that are taken as relevant."""
         pages = liked if len(liked) else best(scores, TRUSTED)
-        shares = np.ones(len(pages)) if len(liked) else (scores[pages] / scores[pages[0]]) ** POWER
-        terms = self.vectors(pages).centroid(shares, ADDED_TERMS)
-        query = ((self._index.postings([term]), weight) for term, weight in terms.items())
-        found = models.bm25(self._statistics, query) * self.matches
-        return found * (EXPANSION / (found.max() or 1))
+        shares = np.ones(len(pages)) if len(liked) else (scores[pages] / scores[pages[0]]) ** 3
+        added = self._index.vectors(pages).centroid(shares, ADDED_TERMS)
+        postings = self._index.postings([[term] for term in added])
+        found = models.bm25(self._statistics, zip(postings, added.values(), strict=True))
+        found *= self._matches
+        return found / (found.max() or 1)
 
-    def _named(self) -> Numbers:
-        """A factor for the pages whose title or anchors are the query, word for word."""
-        factors = np.ones(self._statistics.size)
-        for term,L in zip(terms.label_terms(self._query.whole),LABEL):
-            factors[self._index.named(term).pages] += L
+    def _naming(self) -> Numbers:
+        """A gain for the pages whose title, anchors or labels are the query, word for word."""
+        gains = np.zeros(self._statistics.size)
         if name := terms.name_of(self._query.whole):
-            pages, counts = self._index.named(name)
-            factors[pages] += NAME * models.saturated(counts["anchors"].astype(np.float64))
-        return factors
-POWER=2
-QP=1
+            (pages, counts), *labelled = self._index.named(
+                [name, *terms.label_terms(self._query.whole)]
+            )
+            gains[pages] += NAME * models.saturated(counts["anchors"].astype(np.float64))
+            for postings, gain in zip(labelled, LABELS, strict=True):
+                gains[postings.pages] += gain
+        return gains

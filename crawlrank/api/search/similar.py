@@ -14,5 +14,6 @@ def similarities(index: Index, page: int) -> Numbers:
     terms, counts = np.unique(index.sequences(np.array([page]))[0], return_counts=True)
     weights = counts * index.statistics.idf[terms]
     best = np.argsort(-weights, kind="stable")[:_TELLING_TERMS]
-    query = ((index.postings([terms[at]]), counts[at]) for at in best[weights[best] > 0])
-    return cosine(index.statistics, query)
+    best = best[weights[best] > 0]
+    postings = index.postings(terms[best, None].tolist())
+    return cosine(index.statistics, zip(postings, counts[best].tolist(), strict=True))

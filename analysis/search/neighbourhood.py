@@ -1,0 +1,36 @@
+"""The graph on which a query's hubs and authorities are computed (Kleinberg, 1999)."""
+
+import numpy as np
+
+from crawlrank.analysis import views
+from crawlrank.analysis.graph import Floats, Graph, Ints
+
+_UNRELATED = 0.05  # the relevance of a page without the query's words, where the best has 1
+
+
+def neighbourhood(graph: Graph, root: Ints, relevance: Floats, inlinks: int) -> tuple[Ints, Graph]:
+    """The root set, with its outlinks and some inlinks of each page; and the links among those.
+
+    Unweighted, HITS would find a site's menu and its index pages for every query. So a link
+    weighs less the more pages link to its target, the more its source links to, and the less
+    relevant its ends are (Bharat and Henzinger, 1998).
+    """
+    sources, targets = views.sources_of(graph), graph.targets
+    is_root = np.zeros(graph.size, np.bool_)
+    is_root[root] = True
+    is_near = is_root.copy()
+    is_near[targets[is_root[sources]]] = True
+    voters, voted = sources[is_root[targets]], targets[is_root[targets]]
+    order = np.lexsort((-relevance[voters], voted))
+    places = np.arange(len(order)) - voted[order].searchsorted(voted[order])
+    is_near[voters[order[places < inlinks]]] = True
+
+    inside = is_near[sources] & is_near[targets] & (sources != targets)
+    sources, targets = sources[inside], targets[inside]
+    standing = relevance / relevance.max() + _UNRELATED
+    rarity = np.log((graph.size + 0.5) / (views.inlink_counts(graph)[targets] + 1))
+    weights = rarity**2 * np.sqrt(standing[sources]) * standing[targets]
+    weights /= np.sqrt(np.diff(graph.offsets)[sources])
+    numbers = (np.cumsum(is_near) - 1).astype(np.int32)
+    nodes = np.flatnonzero(is_near).astype(np.int32)
+    return nodes, views.from_edges(len(nodes), numbers[sources], numbers[targets], weights)

@@ -1,0 +1,111 @@
+"""From a query to rows: text relevance, joined with what links and the user say."""
+
+import logging
+from typing import NamedTuple
+
+import numpy as np
+
+from crawlrank.analysis.search import priors
+from crawlrank.analysis.search.models import Pages, best
+from crawlrank.analysis.search.priors import Numbers
+from crawlrank.analysis.search.query import Query
+from crawlrank.analysis.search.snippets import snippet
+from crawlrank.api.handle import required_topic
+from crawlrank.api.search.index import Index
+from crawlrank.api.search.options import MOST_RESULTS, Options
+from crawlrank.api.search.relevance import Relevance
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage.reports import Listing
+from crawlrank.storage.search_sources import read_shown
+from crawlrank.storage.topics import find_topic, topic_names
+
+log = logging.getLogger(__name__)
+
+_COLUMNS = ("url", "title", "score", "snippet")
+_NO_PAGES = np.zeros(0, np.int64)
+
+
+class Ranking(NamedTuple):
+    pages: Pages  # the best first
+    scores: Numbers  # by page id
+    topics: dict[str, float]  # the weight that `auto` gave each
+
+
+def rank_pages(index: Index, query: Query, options: Options) -> Ranking:
+    liked = disliked = _NO_PAGES
+    if options.relevant or options.irrelevant:
+        from crawlrank.api.search import marking  # it brings in Numba
+
+        liked, disliked = marking.marked_pages(index, options.relevant, options.irrelevant)
+    relevance = Relevance(index, query)
+    links, topics = _link_prior(index, relevance, options.topic)
+    weight = options.weight_of_links if len(links) else 0
+    prior = links ** np.float32(weight / (1 - weight)) if 0 < weight < 0.9 else 1.0
+    if options.model == "bm25":
+        scores = relevance.refined(prior, liked)
+    else:
+        scores = relevance.tfidf() if options.model == "tfidf" else relevance.plain()
+    if weight:
+        found = np.flatnonzero(scores)
+        scores[found] = scores[found] ** (1 - weight) * links[found].astype(np.float64) ** weight
+    if len(liked) or len(disliked):
+        marking.rerank(index, scores, liked, disliked)
+    return Ranking(best(scores, MOST_RESULTS), scores, topics)
+
+
+def as_rows(index: Index, query: Query, ranking: Ranking, shown: slice) -> Listing:
+    pages = ranking.pages[shown].tolist()
+    rows = (
+        (url, title, ranking.scores.item(page), snippet(text, query.words, lang))
+        for page, (url, title, lang, text) in zip(pages, read_shown(index.db, pages), strict=True)
+    )
+    return Listing(_COLUMNS, rows)
+
+
+def clustered(rows: Listing, query: Query, count: int, linkage: str) -> Listing:
+    """The rows, cluster by cluster."""
+    from crawlrank.analysis.search.clusters import cluster  # SciPy is slow to import
+
+    texts = [(row["title"] or "", row["snippet"]) for row in rows]
+    groups = cluster(texts, query.words, count, linkage) if rows else []
+    cells = [(*row.values(), *group) for row, group in zip(rows, groups, strict=True)]
+    return Listing((*_COLUMNS, "cluster", "label"), sorted(cells, key=lambda row: row[-2]))
+
+
+def _link_prior(
+    index: Index, relevance: Relevance, topic: str | None
+) -> tuple[Numbers, dict[str, float]]:
+    """Empty where links say nothing."""
+    if topic is None:
+        return index.statistics.prior, {}
+    is_auto = topic.lower() == "auto" and find_topic(index.db, topic) is None
+    names = topic_names(index.db) if is_auto else {required_topic(index.db, topic): topic}
+    if not names:
+        raise CrawlrankError("--topic auto needs topics: make some with `crawlrank topic add`")
+    members = {number: index.array(f"members {number}") for number in names}
+    members = {number: pages for number, pages in members.items() if len(pages)}
+    if not members:
+        which = "the topics have" if is_auto else f"the topic {topic!r} has"
+        raise CrawlrankError(f"{which} no scores yet: run `crawlrank rank`")
+    weights = dict(zip(members, _topic_weights(index, relevance, [*members.values()]), strict=True))
+    mixed = np.zeros(index.statistics.size)
+    for number, weight in weights.items():
+        if weight > 1e-6:
+            mixed += weight * index.array(f"topic {number}")
+    chosen = {names[number]: float(weight) for number, weight in weights.items() if is_auto}
+    return priors.topic_prior(mixed, index.statistics.pages), chosen
+
+
+def _topic_weights(index: Index, relevance: Relevance, topics: list[Pages]) -> Numbers:
+    lengths = index.statistics.lengths
+    counts, rates, repeats = [], [], []
+    for postings, repeat in relevance.weighted:
+        by_page = np.bincount(postings.pages, postings.own_counts, len(lengths))
+        counts.append([by_page[members].sum() for members in topics])
+        rates.append((by_page.sum() + 1) / (lengths.sum() + 1))
+        repeats.append(repeat)
+    return priors.topic_weights(
+        np.repeat(np.reshape(counts, (-1, len(topics))), repeats, axis=0).T,
+        np.array([lengths[members].sum() for members in topics]),
+        np.repeat(rates, repeats),
+    )
