@@ -31,6 +31,7 @@ _SENTENCE = re.compile(
     rf" (?:looking for|requested|asked for|wanted|tried to \w+|trying to \w+))? {_IS_MISSING}"
     rf"|\bwe (?:could not|couldn't|cannot|can't) (?:seem to )?find (?:the|this|that) {_THING}\b"
 )
+_HINT = re.compile(f"404|410|found|find|exist|available|no such|{_ABROAD}")  # for speed
 _ABOUT_ERRORS = re.compile(r"\b(?:if|when|whenever|means|indicates|returns|raises|throws)\b")
 _SEPARATOR = re.compile(r"\s[-\u2013\u2014·•»]\s|[|:]")
 _SCRIPTS = re.compile(
@@ -41,6 +42,8 @@ _SCRIPTS = re.compile(
 
 
 def says_not_found(title: str, h1: str, text: str) -> bool:
+    if not _HINT.search(f"{title}\n{h1}\n{text * (len(text) <= _FEW_LINES)}".lower()):
+        return False
     if len(text) <= _FEW_LINES:
         for sentence in map(_words, re.split(r"[.!?\n]", text)):
             if _SENTENCE.search(sentence) and not _ABOUT_ERRORS.search(sentence):

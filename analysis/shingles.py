@@ -23,9 +23,25 @@ _characters = np.zeros((sys.maxunicode + 1, 4), np.uint32)
 
 def shingle_sequence(text: bytes) -> Shingles:
     """The shingles of valid UTF-8 in order, repeats included. Empty for fewer than five words."""
+    return _hashes(text, as_shingles=True)
+
+
+def word_hashes(text: bytes) -> Shingles:
+    return _hashes(text, as_shingles=False)
+
+
+def word_spans(text: str) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each word starts and ends. `word_hashes` must have seen the text."""
+    kinds = _characters[np.frombuffer(f" {text} ".encode("utf-32-le"), np.uint32), 0]
+    is_letter, is_whole = kinds == _LETTER, kinds[1:-1] == _WHOLE_WORD
+    starts, ends = (is_letter[1:-1] & ~beside for beside in (is_letter[:-2], is_letter[2:]))
+    return np.flatnonzero(starts | is_whole), np.flatnonzero(ends | is_whole) + 1
+
+
+def _hashes(text: bytes, *, as_shingles: bool) -> Shingles:
     data = np.frombuffer(text, np.uint8)
     hashes = np.empty(len(data) + 1, np.uint64)
-    while (count := _hash_shingles(data, _characters, hashes)) < 0:
+    while (count := _hash_shingles(data, _characters, hashes, as_shingles)) < 0:
         _describe_block(-count - 1)
     return hashes[:count]
 
@@ -62,8 +78,10 @@ def _mix(value: np.uint64) -> np.uint64:
 
 
 @kernel()
-def _hash_shingles(data: NDArray[np.uint8], characters: NDArray[np.uint32], out: Shingles) -> int:
-    """The number of shingles, or -1 - c on meeting a code point c that is not described yet."""
+def _hash_shingles(
+    data: NDArray[np.uint8], characters: NDArray[np.uint32], out: Shingles, as_shingles: bool
+) -> int:
+    """The number of hashes, or -1 - c on meeting a code point c that is not described yet."""
     prime, empty = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xCBF29CE484222325)
     word = empty
     words = position = 0
@@ -98,6 +116,8 @@ def _hash_shingles(data: NDArray[np.uint8], characters: NDArray[np.uint32], out:
 
     for index in range(words):
         out[index] = _mix(out[index])
+    if not as_shingles:
+        return words
     count = max(0, words - WORDS_PER_SHINGLE + 1)
     for index in range(count):
         shingle = out[index]

@@ -9,6 +9,7 @@ import click
 
 import crawlrank
 from crawlrank.api.site.kinds import KINDS, MOST_CLICKS, kinds_named
+from crawlrank.api.site.methods import GROUPINGS, NEEDY_PAGES
 from crawlrank.cli import options
 from crawlrank.cli.display import say
 from crawlrank.cli.output import listing
@@ -22,7 +23,7 @@ from crawlrank.storage.reports import Listing
 @click.option("--fail-on", multiple=True, metavar="KIND", help="Exit with 1 on this kind, or any.")
 @click.option(
     "--by",
-    type=click.Choice(["finding", "url", "kind"], case_sensitive=False),
+    type=click.Choice(GROUPINGS, case_sensitive=False),
     default="finding",
     help="Add the findings up by URL or by kind.",
 )
@@ -82,6 +83,28 @@ def whatif(db: Path, changes: Path | None, file: Path | None, **choices: Any) ->
 
 @click.command()
 @options.database
+@click.argument("url", required=False)
+@click.option(
+    "--pages",
+    default=NEEDY_PAGES,
+    metavar="N",
+    show_default=True,
+    help="Without URL: how many pages to find links for.",
+)
+@click.option(
+    "--min-similarity",
+    type=float,
+    metavar="S",
+    help="Take any page that is this alike, from 0 to 1.",
+)
+@listing(default_rows=20)
+def suggest(db: Path, **choices: Any) -> Listing:
+    """Related pages that could link to URL, or to good pages that are linked too little."""
+    return crawlrank.open(db).suggest(**choices)
+
+
+@click.command()
+@options.database
 @click.argument("older", type=options.FILE, required=False)
 @click.option(
     "--min-change",
@@ -106,4 +129,4 @@ def tree(db: Path, **choices: Any) -> Listing:
     return crawlrank.open(db).tree(**choices)
 
 
-COMMANDS: list[click.Command] = [audit, explain, whatif, diff, tree]
+COMMANDS: list[click.Command] = [audit, explain, whatif, suggest, diff, tree]

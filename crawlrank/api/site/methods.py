@@ -14,6 +14,7 @@ from crawlrank.storage.reports import Listing
 Pairs = Iterable[Sequence[str]]
 
 GROUPINGS = ("finding", "url", "kind")
+NEEDY_PAGES = 16
 
 
 class AuditListing(Listing):
@@ -82,6 +83,28 @@ class SiteMethods(Handle):
             raise UsageError("give a change: --add FROM TO, --remove FROM TO, --drop URL or a file")
         with self._ranked(required=False) as db:
             return whatif(db, edits, limit)
+
+    def suggest(
+        self,
+        url: str | None = None,
+        n: int = 20,
+        *,
+        pages: int = NEEDY_PAGES,
+        min_similarity: float | None = None,
+    ) -> Listing:
+        """Related pages that could link to the URL, by the PageRank that it would gain.
+
+        Without a URL, it picks this many good `pages` that are linked too little.
+        """
+        from crawlrank.api.site.suggest import suggest
+
+        limit, pages = row_limit(n), _count("--pages", pages)
+        if min_similarity is not None and not (
+            isinstance(min_similarity, Real) and 0 <= min_similarity <= 1
+        ):
+            raise UsageError(f"--min-similarity must be from 0 to 1, not {min_similarity!r}")
+        with self._ranked(required=False) as db:
+            return suggest(db, None if url is None else str(url), limit, pages, min_similarity)
 
     def diff(
         self,

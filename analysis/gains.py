@@ -1,0 +1,67 @@
+"""How much PageRank a page gains from one more link.
+
+Let P hold each node's links as shares, with no row for a dead end, and M = (I - d Pᵀ)⁻¹. PageRank
+x is M 1, scaled to sum 1. A link from s to t, beside links of total weight k, changes one row of
+P, so by the Sherman-Morrison formula the new scores are proportional to
+
+    x + w x[s] / (1 - w[s]),    where w = (d M[:, t] - M[:, s] + I[:, s]) / (k + 1).
+
+A column of M is personalised PageRank, scaled. So an exact gain takes one solve for the source and
+one for the target, and the first-order gain of every source at once takes one solve with Mᵀ.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from crawlrank.analysis.graph import Floats, Graph, Ints
+from crawlrank.analysis.pagerank import pagerank
+
+_ESTIMATE_ERROR = 1e-3
+_COLUMNS_AT_ONCE = 8
+
+
+class Gains:
+    def __init__(self, graph: Graph, scores: Floats, damping: float) -> None:
+        self._graph, self._scores, self._damping = graph, scores, damping
+        weights = np.ones(len(graph.targets)) if graph.weights is None else graph.weights
+        shape = graph.size, graph.size
+        self._links = sparse.csr_array((weights, graph.targets, graph.offsets), shape)
+        self._totals: Floats = self._links @ np.ones(graph.size)
+
+    def estimate(self, target: int) -> Floats:
+        """For each node, about what the target would gain by a link from it."""
+        x, totals = self._scores, self._totals
+        shares = np.divide(self._damping, totals, out=np.zeros(len(x)), where=totals > 0)
+        # What a visit to each node is worth to the target's share of all visits.
+        own = np.full(len(x), -x[target])
+        own[target] += 1
+        worth, step = own.copy(), own
+        while np.abs(step).max() > _ESTIMATE_ERROR:
+            step = shares * (self._links @ step)
+            worth += step
+        return np.asarray(x * (self._damping * worth[target] - worth + own) / (totals + 1))
+
+    def exact(self, sources: Ints, targets: Ints) -> Floats:
+        """The gain of each target from a new link from its source, each link taken alone."""
+        d, x = self._damping, self._scores
+        # For the columns of the source and of the target: the entries at both, and the sum.
+        of_source, of_target = np.empty((2, 3, len(sources)))
+        nodes = np.union1d(sources, targets)
+        for first in range(0, len(nodes), _COLUMNS_AT_ONCE):
+            batch = nodes[first : first + _COLUMNS_AT_ONCE]
+            teleport = np.zeros((len(x), len(batch)))
+            teleport[batch, np.arange(len(batch))] = 1
+            for node, visits in zip(
+                batch, pagerank(self._graph, teleport, d).scores.T, strict=True
+            ):
+                total = 1 / (1 - d + d * visits[self._totals == 0].sum())
+                for entries, ends in ((of_source, sources), (of_target, targets)):
+                    links = ends == node
+                    entries[:2, links] = total * visits[np.stack([sources[links], targets[links]])]
+                    entries[2, links] = total
+        identity = np.array([[1], [0], [1]])
+        at_source, at_target, in_all = (d * of_target - of_source + identity) / (
+            self._totals[sources] + 1
+        )
+        scale = x[sources] / (1 - at_source)
+        return np.asarray(scale * (at_target - x[targets] * in_all) / (1 + scale * in_all))

@@ -1,0 +1,170 @@
+"""`suggest`: links worth adding, each with the words that could carry it."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from crawlrank.analysis.folding import Mask
+from crawlrank.analysis.gains import Gains
+from crawlrank.analysis.graph import Ints
+from crawlrank.analysis.phrases import Fit
+from crawlrank.analysis.views import inlink_counts
+from crawlrank.api.lookup import required_page
+from crawlrank.api.site.findings import Finder
+from crawlrank.api.site.likeness import Likeness, compare
+from crawlrank.api.site.ranked import RankedSite
+from crawlrank.api.site.symptoms import Symptoms
+from crawlrank.api.site.trap_checks import check_traps
+from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage import suggestions
+from crawlrank.storage.codes import LinkFlag
+from crawlrank.storage.database import Connection
+from crawlrank.storage.reports import Listing
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ("source", "target", "gain", "similarity", "anchor")
+
+# A page is related if it names the target and is a little like it, or is much like it.
+_IF_NAMING, _OTHERWISE, _OF_THE_BEST = 0.01, 0.1, 0.5
+_AS_A_LAST_RESORT = 0.03
+_FEW_NAMING = 3
+_MOST_RELATED = 100
+_SOURCES_A_PAGE = 3  # when it picks the targets itself
+_BYTES_A_LIST_ITEM = 150  # a page with a link this often is a list, and has little of its own
+_AMPLE_BYTES = 20_000  # more text makes no better page
+_TRIED_FOR_EACH = 2  # since some needy pages have no related page
+
+
+class _Link(NamedTuple):
+    source: int
+    target: int
+    similarity: float
+    anchor: str
+
+
+def suggest(
+    db: Connection, name: str | None, limit: int, needy: int, least: float | None
+) -> Listing:
+    """Call this inside a transaction."""
+    site = RankedSite.read(db)
+    named = None if name is None else _ranked_page(site, name)
+    symptoms, sizes = Symptoms(site), suggestions.text_sizes(db, site.size)
+    if not sizes.any():
+        raise CrawlrankError("`suggest` needs the pages' text: crawl, or use `import --pages`")
+    is_sound = site.is_node & (sizes > 0)
+    is_sound &= ~(symptoms.unindexable | symptoms.empty | check_traps(Finder(site))[1])
+    pages, node_of = site.ids[is_sound], site.folding.node_of
+    if not len(pages):
+        return _listing(site, [], [], 0, 0)
+    gains = Gains(site.graph, site.scores, site.settings.damping)
+    if named is None:
+        wanted = shortlisted = _SOURCES_A_PAGE
+        targets = _needy_pages(site, pages, sizes)[: _TRIED_FOR_EACH * needy].tolist()
+    else:
+        wanted = limit or _MOST_RELATED
+        targets, shortlisted = [named], wanted + wanted // 2 + 4
+    likenesses = compare(site, targets, pages) if targets else []
+    may_link = _may_link(site)
+
+    def shortlist(likeness: Likeness, *, loosely: bool) -> list[_Link]:
+        is_free = (may_link & ~_linking_to(site, likeness.target))[likeness.pages]
+        related = _related(likeness, is_free, least, max(wanted, _MOST_RELATED), loosely=loosely)
+        if not related:
+            return []
+        estimates = gains.estimate(node_of[likeness.target])[node_of[likeness.pages]]
+        ordered = sorted(related.items(), key=lambda item: -estimates[item[0]])
+        return list(islice(_with_anchors(db, likeness, ordered), shortlisted))
+
+    links: list[_Link] = []
+    for loosely in (False, True) if least is None else (True,):
+        found = filter(None, (shortlist(likeness, loosely=loosely) for likeness in likenesses))
+        links = links or list(chain.from_iterable(islice(found, needy if named is None else 1)))
+    sources, ends = np.array([link[:2] for link in links], np.int32).reshape(-1, 2).T
+    exact = gains.exact(node_of[sources], node_of[ends]).tolist()
+    return _listing(site, links, exact, wanted, limit)
+
+
+def _listing(
+    site: RankedSite, links: list[_Link], gains: list[float], each: int, limit: int
+) -> Listing:
+    if not links:
+        log.warning("found no related page that lacks the link")
+    rows = [
+        (site.url(link.source), site.url(link.target), gain, link.similarity, link.anchor)
+        for link, gain in zip(links, gains, strict=True)
+    ]
+    taken: Counter[str] = Counter()
+    best = []
+    for row in sorted(rows, key=lambda row: (-row[2], row[:2])):
+        taken[row[1]] += 1
+        if taken[row[1]] <= each:
+            best.append(row)
+    return Listing(COLUMNS, best[: limit or None])
+
+
+def _ranked_page(site: RankedSite, name: str) -> int:
+    page = required_page(site.db, name)
+    if (node := site.folding.node_of[page]) < 0:
+        raise CrawlrankError(f"{name!r} is not a ranked page; `crawlrank explain` says why")
+    if (kept := int(site.folding.pages[node])) != page:
+        log.info("%s is folded into %s", site.url(page), site.url(kept))
+    return kept
+
+
+def _needy_pages(site: RankedSite, pages: Ints, sizes: Ints) -> Ints:
+    """Pages with much to say and few inlinks, from the lower half of the ranking."""
+    inlinks = inlink_counts(site.graph)[site.folding.node_of[pages]]
+    outlinks = site.count_links(site.links.flags & LinkFlag.IN_CONTENT != 0)[pages]
+    scores, lengths = site.pageranks[pages], sizes[pages]
+    is_needy = (scores <= np.median(scores) * 1.001) & (lengths >= np.median(lengths) / 2)
+    prose = np.maximum(1 - outlinks * _BYTES_A_LIST_ITEM / lengths, 0.1)
+    need = np.log1p(np.minimum(lengths, _AMPLE_BYTES) / _BYTES_A_LIST_ITEM) * prose**2
+    need /= 1 + inlinks
+    return pages[is_needy][np.lexsort((-lengths[is_needy], -need[is_needy]))]
+
+
+def _may_link(site: RankedSite) -> Mask:
+    """A page whose every link is nofollow would treat a new one the same way."""
+    followed = site.count_links(site.links.flags & LinkFlag.FOLLOWED != 0)
+    return np.asarray((followed > 0) | (np.diff(site.links.offsets) == 0))
+
+
+def _linking_to(site: RankedSite, target: int) -> Mask:
+    """The target, and the nodes that link to it in any way, or to a URL that stands for it."""
+    node_of = site.folding.node_of
+    holders = site.holders(np.flatnonzero((node_of == node_of[target])[site.links.targets]))
+    return np.isin(node_of, node_of[np.append(holders, target)])
+
+
+def _related(
+    likeness: Likeness, is_free: Mask, least: float | None, most: int, *, loosely: bool
+) -> dict[int, Fit]:
+    """Indices into the compared pages, each with what its anchor must be."""
+    similarity = likeness.similarity * is_free
+    names_it = likeness.names_it & (similarity >= _IF_NAMING)
+    if least is not None:
+        is_related, most = (similarity >= least) & (similarity > 0), len(similarity)
+        is_alike = is_related
+    else:
+        floor = _AS_A_LAST_RESORT if loosely else _OTHERWISE
+        is_alike = similarity >= max(floor, _OF_THE_BEST * similarity.max())
+        is_related = names_it | (is_alike & (loosely or names_it.sum() < _FEW_NAMING))
+    related = np.flatnonzero(is_related)
+    related = related[np.argsort(-similarity[related], kind="stable")[:most]]
+    fit = Fit.ANY if loosely else Fit.KEY_WORDS
+    return {index: fit if is_alike[index] else Fit.NAME for index in related.tolist()}
+
+
+def _with_anchors(
+    db: Connection, likeness: Likeness, related: list[tuple[int, Fit]]
+) -> Iterator[_Link]:
+    for index, fit in related:
+        source, similarity = int(likeness.pages[index]), float(likeness.similarity[index])
+        *_, text = suggestions.description_of(db, source)
+        if anchor := likeness.subject.anchor_in(text, suggestions.anchors_on(db, source), fit):
+            yield _Link(source, likeness.target, round(similarity, 4), anchor)
