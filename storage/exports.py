@@ -12,6 +12,7 @@ from typing import IO, Any, cast
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.storage.cells import escape_in_json, printable, write_csv
 from crawlrank.storage.database import Connection
+from crawlrank.storage.files import written_whole
 
 TABLES = (
     "scores",
@@ -55,20 +56,12 @@ def export(db: Connection, path: Path, table: str | None) -> int:
         raise UsageError(f"{path} must end in .{', .'.join(_WRITERS)}, with or without .gz")
     if table is not None and (table not in TABLES or extension in ("graphml", "gexf")):
         raise UsageError(f"--table is one of {', '.join(TABLES)}, and is not for graph files")
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with ExitStack() as stack:
-            file: IO[bytes] = stack.enter_context(partial.open("wb"))
-            if name.endswith(".gz"):
-                packer = gzip.GzipFile(path.stem, "wb", compresslevel=6, fileobj=file)
-                file = cast(IO[bytes], stack.enter_context(packer))
-            count = _WRITERS[extension](db, table and f"SELECT * FROM {table}", file)
-        partial.replace(path)
-    except OSError as error:
-        raise CrawlrankError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)
-    return count
+    with ExitStack() as stack:
+        file = stack.enter_context(written_whole(path))
+        if name.endswith(".gz"):
+            packer = gzip.GzipFile(path.stem, "wb", compresslevel=6, fileobj=file)
+            file = cast(IO[bytes], stack.enter_context(packer))
+        return _WRITERS[extension](db, table and f"SELECT * FROM {table}", file)
 
 
 def to_networkx(db: Connection, clean: Callable[[str], str] = str) -> Any:

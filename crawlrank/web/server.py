@@ -1,0 +1,125 @@
+"""The live pages, on loopback.
+
+The server has a thread and an event loop of its own, so that it also starts from a notebook.
+"""
+
+import asyncio
+import errno
+import re
+import socket
+from collections.abc import Awaitable, Callable
+from numbers import Integral
+from threading import Thread
+from typing import TYPE_CHECKING, Self
+
+from aiohttp import web
+
+from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.web.queries import Query
+from crawlrank.web.rendering import content_policy
+from crawlrank.web.views import Views
+
+if TYPE_CHECKING:
+    from crawlrank.api.database import Database
+
+_ADDRESS = "127.0.0.1"
+_USUAL_PORT = 8718
+# Any other name means that a web page has pointed its own domain here (DNS rebinding).
+# The port is free to differ, as it does through an SSH tunnel.
+_OWN_NAMES = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
+_LONGEST_REQUEST = 2**17  # a search carries the URLs of its marked pages, and cookies are shared
+_HEADERS = {
+    "Content-Security-Policy": f"{content_policy(live=True)}; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",
+}
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+class Server:
+    """Answers at `url` until it is closed."""
+
+    def __init__(self, database: "Database", port: int | None) -> None:
+        application = _application(Views(database))
+        listener = _listen(port)
+        self.url = f"http://{_ADDRESS}:{listener.getsockname()[1]}/"
+        self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = Thread(target=self._run, args=(application, listener), daemon=True)
+        self._thread.start()
+
+    def __repr__(self) -> str:
+        return f"<crawlrank at {self.url}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def wait(self) -> None:
+        self._thread.join()
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._closing.set)
+        self.wait()
+
+    def _run(self, application: web.Application, listener: socket.socket) -> None:
+        async def serve() -> None:
+            runner = web.AppRunner(
+                application,
+                access_log=None,
+                shutdown_timeout=0.5,
+                max_line_size=_LONGEST_REQUEST,
+                max_field_size=_LONGEST_REQUEST,
+            )
+            await runner.setup()
+            await web.SockSite(runner, listener).start()
+            await self._closing.wait()
+            await runner.cleanup()
+
+        try:
+            self._loop.run_until_complete(serve())
+        finally:
+            self._loop.close()
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is not None and not (isinstance(port, Integral) and 0 <= port <= 65535):
+        raise UsageError("--port must be from 0 (any free port) to 65535")
+    try:
+        return socket.create_server((_ADDRESS, _USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise CrawlrankError(f"cannot listen on port {port}: {cause}") from None
+
+
+def _application(views: Views) -> web.Application:
+    async def answer(request: web.Request) -> web.Response:
+        query = Query(request.path, list(request.query.items()))
+        status, html = await asyncio.to_thread(views.answer, query)
+        return web.Response(status=status, text=html, content_type="text/html")
+
+    async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(_HEADERS)
+
+    application = web.Application(middlewares=[_only_from_here])
+    application.router.add_get("/{path:.*}", answer)
+    application.on_response_prepare.append(add_headers)
+    return application
+
+
+@web.middleware
+async def _only_from_here(request: web.Request, handler: Handler) -> web.StreamResponse:
+    if not _OWN_NAMES.fullmatch(request.headers.get("Host", "")):
+        raise web.HTTPForbidden(text=f"This server answers only to {_ADDRESS} and localhost.\n")
+    is_foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+    if is_foreign and request.headers.get("Sec-Fetch-Dest") != "document":
+        raise web.HTTPForbidden(text="Other sites may link here, but not load these pages.\n")
+    return await handler(request)
