@@ -70,7 +70,7 @@ def share_within(ranked: RankedPages) -> tuple[int, float]:
 def concentration_bars(ranked: RankedPages) -> list[Bar]:
     """The best 10 pages, the next 90, the next 900 and so on."""
     scores, size = np.sort(ranked.pagerank)[::-1], len(ranked.pagerank)
-    cuts = [0, *(10**power for power in range(1, 10) if 10**power < size), size]
+    cuts = [0, *(10**power for power in range(1, 10) if 1.5 * 10**power < size), size]
     return [
         _bar(f"Ranked {start + 1:,} to {end:,}", scores[start:end], size)
         for start, end in pairwise(cuts)

@@ -78,7 +78,8 @@ class Problem:
     @property
     def extent(self) -> str:
         if self.wording.is_link:
-            return f"{counted(self.findings, 'link')} to {counted(self.urls, 'URL')}"
+            targets = f" to {counted(self.urls, 'URL')}" * (self.urls < self.findings)
+            return counted(self.findings, "link") + targets
         return counted(self.urls, "trap" if self.kind == "trap" else "page")
 
 

@@ -51,11 +51,11 @@ def shortened(text: str, width: int) -> str:
 
 
 def two_lines(text: str, width: int) -> list[str]:
-    """Broken after a space or a separator where there is one, and cut if that is not enough."""
+    """Broken between words where it can be, and cut if that is not enough."""
     text = shortened(text, 3 * width)
     if (first := shortened(text, width)) == text:
         return [text]
-    whole_words = re.match(r".{4,}[ /_.-]", text[: len(first)])
+    whole_words = re.match(r".{4,}(?:[ /_.-]|[a-z](?=[A-Z]))", text[: len(first)])
     cut = whole_words.end() if whole_words else len(first) - 1
     return [text[:cut].rstrip(), shortened(text[cut:], width)]
 

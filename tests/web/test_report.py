@@ -24,7 +24,7 @@ def test_it_leads_with_what_stops_visitors(shop, cli):
     report = Parsed(Path("shop.html").read_text(encoding="utf-8"))
     assert report.words.index("Our shop") < report.words.index("31 links lead visitors to an error")
     assert "Start with /gone, linked from / and 15 other pages" in report.words
-    assert [link for link in report.links if link[0] == "#"] == ["#broken_link", "#deep_page"]
+    assert [name for name in ids(report) if name in KINDS] == ["broken_link", "deep_page"]
     assert {"sections", "depth", "map", "gathering"} <= {*ids(report)}
 
 
