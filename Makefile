@@ -11,7 +11,7 @@ SITE_DB = $$(printf '%s\n' "$${CRAWL_SEED:-demo}" \
 FILE = "$${CRAWL_DB:-$(SITE_DB)}"
 unexport ARGS
 
-.PHONY: crawl rank test lint bench
+.PHONY: crawl rank test test-cluster lint bench
 
 crawl: .venv/has-product
 ifneq ($(value SEED),)
@@ -29,7 +29,10 @@ rank: .venv/has-product
 	@$(BIN)/crawlrank rank $(FILE) $(value ARGS)
 
 test: .venv/has-test
-	$(BIN)/python -m pytest -q -n auto $(value ARGS)
+	$(BIN)/python -m pytest -q -rsfE -n auto $(value ARGS)
+
+test-cluster: .venv/has-test .venv/has-ray
+	$(BIN)/python -m tests.cluster.network $(BIN)/python -m pytest -q tests/cluster/test_on_ray.py $(value ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 T = TypeVar("T")
-A = TypeVar("A", bound=NDArray[Any])
 
 
 class Peers:
@@ -23,11 +22,11 @@ class Peers:
         """Each part's value, in the same order everywhere."""
         return [value]
 
-    def with_ghosts(self, values: A) -> A:
+    def with_ghosts(self, values: NDArray[Any]) -> NDArray[Any]:
         """Given a row for each own node, those rows and then the ghosts'."""
         return values
 
-    def hand_over(self, values: A) -> A:
+    def hand_over(self, values: NDArray[Any]) -> NDArray[Any]:
         """Move what the ghosts' rows hold to the real nodes, in place. Returns the own rows."""
         return values
 

@@ -129,6 +129,15 @@ class Settings:
     allow_private: bool = _switch(False, "Connect to private addresses beyond the seeds' own.")
     ignore_robots: bool = _switch(False, "Do not read robots.txt.")
     rank: bool = _switch(True, "Rank when the crawl ends.")
+    ray: str | None = _setting(
+        None, optional(values.text), "ADDRESS", "Run on a Ray cluster: HOST:PORT, auto or local."
+    )
+    shards: int | None = _setting(
+        None, optional(number(1, 1024, whole=True)), "N", "Crawlers on the cluster; fixed at first."
+    )
+    shard_dir: str | None = _setting(
+        None, optional(values.text), "FOLDER", "Where each node keeps its shards' files."
+    )
 
     similarity: float = _setting(
         0.9, number(0.5, 1), "J", "Near-duplicate threshold.", ranking=True, remembered=True
@@ -161,6 +170,7 @@ class Settings:
 
 DECLARATIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(Settings)}
 DEFAULTS = Settings()
+PLACEMENT = ("ray", "shard_dir")  # where the shards are, for every command that needs them
 
 
 def flag(name: str) -> str:

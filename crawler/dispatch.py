@@ -81,14 +81,14 @@ class Dispatcher:
             self._frontier.change_flags(job.page, add=Flag.STRUCK)
         verdict = weigh(self._hosts, job, visit, now)
         if verdict.host_is_down:
-            self._park(job.host, cause_of(visit))
+            self.park(job.host, cause_of(visit))
             self._abandon(job)
         elif verdict.retry_in is not None:
             heapq.heappush(self.retries, (now + verdict.retry_in, visit.ticket, job))
         elif job.purpose is Purpose.ROBOTS:
             self._crawl.robots.receive(job, visit, now)
             if job.owner and job.owner.parked:
-                self._park(job.owner, job.owner.parked)
+                self.park(job.owner, job.owner.parked)
         elif job.purpose is Purpose.SITEMAP:
             self._crawl.sitemaps.receive(job, visit)
         elif self._is_sent_back(job, visit):
@@ -104,7 +104,7 @@ class Dispatcher:
         if host.address is None:
             self.resolver.start(host)
         elif self._hosts.wait_is_too_long(host):
-            self._park(host, _long_wait(host, now))
+            self.park(host, _long_wait(host, now))
         elif host.private:
             self._refuse_private(host)
         elif host.urgent:
@@ -196,11 +196,11 @@ class Dispatcher:
 
     def _resolved(self, host: Host, problem: str | None) -> None:
         if problem:
-            self._park(host, problem)
+            self.park(host, problem)
         self._hosts.wake(host)
         self._notify()
 
-    def _park(self, host: Host, reason: str) -> None:
+    def park(self, host: Host, reason: str) -> None:
         """Leave the host's pages queued for a later run."""
         self._hosts.park(host, reason)
         for job in host.urgent + host.jobs:

@@ -14,11 +14,10 @@ from crawlrank.crawler.visited import VisitedSet
 from crawlrank.storage import resume
 from crawlrank.storage.batch import Batch
 from crawlrank.storage.bulk import id_limit
-from crawlrank.storage.codes import Flag, LinkFlag, State
+from crawlrank.storage.codes import TOTAL_CASH, Flag, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.frontier import BALANCE, FrontierChanges, read_frontier
 
-TOTAL_CASH = 1 << 60
 LINKS_PERCENT = 85
 FOLLOWED = bytes([LinkFlag.FOLLOWED])
 

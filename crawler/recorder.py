@@ -21,6 +21,7 @@ from crawlrank.storage.runs import timestamp
 
 log = logging.getLogger(__name__)
 
+REDIRECT_LOOP = "redirect loop"
 _NO_PAGES = np.zeros(0, np.int32)
 
 
@@ -147,7 +148,7 @@ class Recorder:
             self.counts["pages"] -= 1
             return
         for member in chain:
-            self._store.batch.fetches[member.id] = member._replace(reason="redirect loop")
+            self._store.batch.fetches[member.id] = member._replace(reason=REDIRECT_LOOP)
 
     def _keeps_stored(self, job: Job, previous: Fetch, visit: Visit) -> bool:
         """On a refresh: if the stored page stands, note the visit and pass on its cash."""

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 NO_DEPTH = 2**31 - 1
+TOTAL_CASH = 1 << 60  # OPIC's, in a whole crawl
 
 
 class State(IntEnum):
@@ -32,6 +33,9 @@ class State(IntEnum):
     PRIVATE = 21
     HOST_BUDGET = 22
     UNSEEN = 23  # linked to from an imported archive, which does not hold it
+
+
+FOREIGN = (State.ELSEWHERE, State.SKIPPED_ELSEWHERE)
 
 
 class Flag:

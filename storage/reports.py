@@ -22,7 +22,7 @@ _UNKNOWN = ("queued", None, None, None)
 _TITLE = "(SELECT title FROM urls JOIN fetches USING (id) WHERE urls.url = best.url) AS title"
 _WAITING = f"(state IN ({State.QUEUED:d}, {State.TO_CHECK:d}) OR flags & {Flag.DUE})"
 _NAMED = "NOT (url LIKE '%/sitemap.xml' AND problem IS 'HTTP 404')"  # as against a wrong guess
-_MOST_DETAILS = 20
+MOST_DETAILS = 20
 
 # For each order of `top`: the rows, and the column that sorts them.
 RANKINGS = {
@@ -174,11 +174,11 @@ def status_of_pages(db: Connection, seeds: Iterable[Row]) -> Iterator[StatusRow]
             f"SELECT url, coalesce(problem, listed, 'queued') FROM sitemaps WHERE {_NAMED}",
         ),
     ):
-        for name, value in db.execute(f"{query} ORDER BY 2 DESC LIMIT {_MOST_DETAILS}"):
+        for name, value in db.execute(f"{query} ORDER BY 2 DESC LIMIT {MOST_DETAILS}"):
             yield section, name, value
-    yield from (("trap", row["family"], row["skipped"]) for row in traps(db, _MOST_DETAILS))
+    yield from (("trap", row["family"], row["skipped"]) for row in traps(db, MOST_DETAILS))
     yield from (("seed", row["url"], row["outcome"]) for row in seeds)
-    for row in waiting_hosts(db, _MOST_DETAILS):
+    for row in waiting_hosts(db, MOST_DETAILS):
         yield "waiting host", row["origin"], f"{row['urls']} to fetch: {row['reason']}"
     for origin, names in get_meta(db, "session_params", {}).items():
         yield "session parameter", origin, ", ".join(names)

@@ -2,10 +2,12 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
+from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.database import Connection
 
 
@@ -25,6 +27,17 @@ def start_run(db: Connection, kind: str, settings: Mapping[str, Any]) -> int:
     )
     assert cursor.lastrowid is not None
     return cursor.lastrowid
+
+
+@contextmanager
+def recorded_run(db: Connection, kind: str, settings: Mapping[str, Any]) -> Iterator[int]:
+    """Notes a failure or an interruption. The caller finishes a run that succeeds."""
+    run = start_run(db, kind, settings)
+    try:
+        yield run
+    except (CrawlrankError, KeyboardInterrupt) as error:
+        finish_run(db, run, f"failed: {error}" if str(error) else "interrupted", {})
+        raise
 
 
 def finish_run(

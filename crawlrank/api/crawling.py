@@ -5,13 +5,15 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from crawlrank.config.settings import DECLARATIONS
+from crawlrank.config.settings import PLACEMENT
 from crawlrank.config.sources import chosen_settings
 from crawlrank.crawler.nursery import NURSERY
 from crawlrank.crawler.progress import CrawlSummary, Progress
+from crawlrank.storage.head import is_sharded
 
 Reporter = Callable[[Progress], None]
 
@@ -37,7 +39,7 @@ def crawl(
         stop.set()
         wait([running])
         raise
-    _rank_if_wanted(Path(db), chosen)
+    _rank_here(Path(db), chosen)
     return summary
 
 
@@ -57,7 +59,7 @@ async def crawl_async(
         stop.set()
         await asyncio.to_thread(wait, [running])
         raise
-    await asyncio.to_thread(_rank_if_wanted, Path(db), chosen)
+    await asyncio.to_thread(_rank_here, Path(db), chosen)
     return summary
 
 
@@ -71,11 +73,7 @@ def _start(
 
     def run() -> None:
         try:
-            with NURSERY.in_use():
-                from crawlrank.crawler.run import run_crawl  # loads while the nursery does
-
-                summary = run_crawl(path, typed, chosen, stop, progress or (lambda _: None))
-            running.set_result(summary)
+            running.set_result(_run(path, typed, chosen, stop, progress or (lambda _: None)))
         except BaseException as error:
             running.set_exception(error)
 
@@ -83,9 +81,29 @@ def _start(
     return stop, running
 
 
-def _rank_if_wanted(path: Path, chosen: dict[str, Any]) -> None:
-    if chosen.get("rank", True):
-        from crawlrank.api.ranking import rank  # brings in Numba, which must not delay the start
+def _run(
+    path: Path, seeds: list[str], chosen: dict[str, Any], stop: threading.Event, report: Reporter
+) -> CrawlSummary:
+    if any(map(chosen.get, ("shards", *PLACEMENT))) or is_sharded(path):
+        from crawlrank.cluster.crawling import crawl_in_shards
 
-        ranking = {name: value for name, value in chosen.items() if DECLARATIONS[name].ranking}
-        rank(path, ranking, after_crawl=True)
+        then = partial(_rank_if_wanted, path, chosen, stop)
+        return crawl_in_shards(path, seeds, chosen, stop, report, then)
+    with NURSERY.in_use():
+        from crawlrank.crawler.run import run_crawl  # loads while the nursery does
+
+        return run_crawl(path, seeds, chosen, stop, report)
+
+
+def _rank_here(path: Path, chosen: dict[str, Any]) -> None:
+    if not is_sharded(path):  # a cluster ranks before its crawl lets go of it
+        _rank_if_wanted(path, chosen)
+
+
+def _rank_if_wanted(
+    path: Path, chosen: dict[str, Any], stop: threading.Event | None = None
+) -> None:
+    if chosen.get("rank", True):
+        from crawlrank.api.ranking import rank, settings_of_rank
+
+        rank(path, settings_of_rank(chosen), after_crawl=True, stop=stop)

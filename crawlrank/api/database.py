@@ -5,6 +5,8 @@ Heavy modules are imported by the methods that need them, so that the others sta
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +14,17 @@ from crawlrank.api.handle import Names, listed, require_scores, required_topic, 
 from crawlrank.api.search.methods import SearchMethods
 from crawlrank.api.site.methods import SiteMethods
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.storage import reports, topics
-from crawlrank.storage.database import connect, transaction
+from crawlrank.config.settings import PLACEMENT
+from crawlrank.config.sources import chosen_settings
+from crawlrank.storage import head, reports, topics
+from crawlrank.storage.database import connect, require_whole, transaction
+from crawlrank.storage.head import cluster_of, is_sharded
 from crawlrank.storage.reports import Listing, Parameters
 from crawlrank.web.methods import WebMethods
 
 if TYPE_CHECKING:
     from crawlrank.api.ranking import RankSummary
+    from crawlrank.api.topics import Catalogue
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +49,8 @@ class Database(SearchMethods, SiteMethods, WebMethods):
         if reverse and by_host:
             raise UsageError("--reverse and --by-host are separate rankings: run one at a time")
         kind = "reverse" if reverse else "by-host" if by_host else "rank"
+        if settings.get("ray") and not is_sharded(self.path):
+            raise UsageError(f"{self.path} is not in shards, so it is ranked without --ray")
         return rank(self.path, ranking_settings(settings), kind, force=force)
 
     def top(self, n: int = 20, *, by: str = "pagerank", topic: str | None = None) -> Listing:
@@ -51,12 +59,17 @@ class Database(SearchMethods, SiteMethods, WebMethods):
             raise UsageError(f"--by must be one of {', '.join(reports.RANKINGS)}, not {by!r}")
         if topic is not None and by != "pagerank":
             raise UsageError("--topic goes only with --by pagerank")
-        with connect(self.path) as db, transaction(db, "DEFERRED"):
+        in_shards = by not in _JOBS and is_sharded(self.path)
+        with connect(self.path, sharded=in_shards) as db, transaction(db, "DEFERRED"):
             if topic is not None:
                 required_topic(db, topic)
             if by != "opic":
                 require_scores(db, _JOBS.get(by, "rank"))
-            listing = reports.top(db, by, topic, row_limit(n))
+            listing = (head.top if in_shards else reports.top)(db, by, topic, row_limit(n))
+        if in_shards and len(listing) == head.TOP_ROWS != n:
+            log.warning(
+                f"only the top {len(listing):,} are at hand; `crawlrank gather` has them all"
+            )
         if topic is not None and not listing:
             raise CrawlrankError(f"the topic {topic!r} has no scores yet: run `crawlrank rank`")
         if by == "opic" and not listing:
@@ -65,8 +78,9 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     def status(self, n: int = 0) -> Listing:
         """Counts, how each seed fared, traps, waiting hosts and the last runs."""
-        with connect(self.path) as db, transaction(db, "DEFERRED"):
-            listing = reports.status(db)
+        in_shards = is_sharded(self.path)
+        with connect(self.path, sharded=in_shards) as db, transaction(db, "DEFERRED"):
+            listing = head.status(db) if in_shards else reports.status(db)
         del listing[row_limit(n) or len(listing) :]
         return listing
 
@@ -77,8 +91,28 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     def sql(self, query: str, parameters: Parameters = (), *, n: int = 0) -> Listing:
         """Run one read-only query."""
-        with connect(self.path):  # closes last, and tidies up SQLite's side files
+        with connect(self.path, sharded=True) as db:  # closes last, and tidies SQLite's side files
+            if cluster_of(db) and head.needs_shards(db, query, parameters):
+                require_whole(db, self.path)
             return reports.user_query(self.path, query, parameters, row_limit(n))
+
+    def gather(
+        self,
+        out: str | os.PathLike[str],
+        *,
+        partial: bool = False,
+        ray: str | None = None,
+        shard_dir: str | os.PathLike[str] | None = None,
+    ) -> "Database":
+        """Merge the shards of a crawl on a cluster into the new, ordinary database `out`.
+
+        With `partial`, do without shards that are missing; their pages are queued again.
+        """
+        from crawlrank.cluster.gathering import gather
+
+        given = {name: value for name, value in (("ray", ray), ("shard_dir", shard_dir)) if value}
+        gather(self.path, Path(out), _placement(given), partial=partial)
+        return Database(out)
 
     def related(
         self,
@@ -131,27 +165,44 @@ class Database(SearchMethods, SiteMethods, WebMethods):
             if not (found := self.search(query, n)):
                 raise CrawlrankError(f"the topic {name!r} matches no page: {query!r} finds none")
             urls = [*listed(urls), *(row["url"] for row in found)]
-        with connect(self.path) as db, transaction(db):
-            return add_topic(db, str(name), listed(urls), listed(match))
+        with self._catalogue() as catalogue, transaction(catalogue.db):
+            return add_topic(catalogue, str(name), listed(urls), listed(match))
 
     def topic_import(self, file: str | os.PathLike[str]) -> dict[str, int]:
         """Add the topics of a `topic, url` table. Returns the number of pages for each."""
         from crawlrank.api.topics import import_topics
 
-        with connect(self.path) as db, transaction(db):
-            return import_topics(db, Path(file))
+        with self._catalogue() as catalogue, transaction(catalogue.db):
+            return import_topics(catalogue, Path(file))
 
     def topic_list(self, n: int = 0) -> Listing:
-        with connect(self.path) as db, transaction(db, "DEFERRED"):
+        with self._catalogue() as catalogue, transaction(catalogue.db, "DEFERRED"):
             rows = [
-                (t.name, len({*t.pages, *topics.matching_pages(db, t.globs)}), " ".join(t.globs))
-                for t in topics.read_topics(db)
+                (topic.name, catalogue.count(topic.pages, topic.globs)[0], " ".join(topic.globs))
+                for topic in topics.read_topics(catalogue.db)
             ]
         return Listing(("topic", "pages", "match"), rows[: row_limit(n) or None])
 
     def topic_remove(self, name: str) -> None:
-        with connect(self.path) as db, transaction(db):
+        with connect(self.path, sharded=is_sharded(self.path)) as db, transaction(db):
             topics.remove_topic(db, required_topic(db, name))
+
+    @contextmanager
+    def _catalogue(self) -> Iterator["Catalogue"]:
+        from crawlrank.api.topics import Catalogue
+
+        with connect(self.path, sharded=is_sharded(self.path)) as db:
+            if not cluster_of(db):
+                yield Catalogue(db)
+                return
+            from crawlrank.cluster.topics import catalogue_of_shards
+
+            with catalogue_of_shards(self.path, db, _placement({})) as catalogue:
+                yield catalogue
+
+
+def _placement(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in chosen_settings(given).items() if name in PLACEMENT}
 
 
 def open(db: str | os.PathLike[str]) -> Database:

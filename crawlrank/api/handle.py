@@ -20,7 +20,7 @@ Names = str | Iterable[str]
 class Handle:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        with connect(self.path):
+        with connect(self.path, sharded=True):
             pass
 
     def __repr__(self) -> str:

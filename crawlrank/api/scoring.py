@@ -16,7 +16,7 @@ from crawlrank.config.settings import Settings
 from crawlrank.storage import resume, snapshot
 from crawlrank.storage.database import Connection, set_meta, transaction
 from crawlrank.storage.history import keep_earlier_scores
-from crawlrank.storage.runs import finish_run, start_run
+from crawlrank.storage.runs import finish_run, recorded_run
 from crawlrank.storage.scores import Generation, write_copies, write_depths
 from crawlrank.storage.topics import matching_pages, read_topics
 
@@ -33,8 +33,7 @@ def score(
     basis: list[Any],
     settle: Callable[[Connection, Settings], Settled] = settle,
 ) -> tuple[dict[str, int], Solution]:
-    run = start_run(db, kind, settings.public(ranking_only=True))
-    try:
+    with recorded_run(db, kind, settings.public(ranking_only=True)) as run:
         with transaction(db, "DEFERRED"):
             settled = settle(db, settings)
             old_copies = snapshot.read_copies(db)
@@ -51,9 +50,6 @@ def score(
             generation.write("reverse_ranks", settled.folding.pages, solution.scores)
         else:
             graph, solution = _score_hosts(settled, settings, generation)
-    except (CrawlrankError, KeyboardInterrupt) as error:
-        finish_run(db, run, f"failed: {error}" if str(error) else "interrupted", {})
-        raise
     counts = {"nodes": graph.size, "links": len(graph.targets), "duplicates": len(settled.copies)}
     with generation.publishing():
         if kind == "rank":

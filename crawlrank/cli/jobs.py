@@ -1,4 +1,4 @@
-"""The commands that do the work: crawl and rank."""
+"""The commands that do the work: crawl, rank and gather."""
 
 import shlex
 import signal
@@ -10,7 +10,7 @@ import click
 import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.display import progress_display, say
-from crawlrank.config.settings import DECLARATIONS
+from crawlrank.config.settings import DECLARATIONS, PLACEMENT, flag
 from crawlrank.config.sources import as_flags
 
 
@@ -47,9 +47,17 @@ def crawl(
         raise
 
 
+def _placement_options(command: options.F) -> options.F:
+    for name in reversed(PLACEMENT):
+        declaration = DECLARATIONS[name]
+        click.option(flag(name), metavar=declaration.metavar, help=declaration.help)(command)
+    return command
+
+
 @click.command()
 @options.database
 @options.setting_options(ranking_only=True)
+@_placement_options
 @click.option("--reverse", is_flag=True, help="Compute CheiRank, into reverse_scores.")
 @click.option("--by-host", is_flag=True, help="Rank the hosts, into host_scores.")
 @click.option("--force", is_flag=True, help="Rank even if nothing has changed.")
@@ -60,4 +68,15 @@ def rank(db: Path, every: str | None, **settings: Any) -> None:
     options.repeat(lambda: crawlrank.open(db).rank(**settings), every)
 
 
-COMMANDS: list[click.Command] = [crawl, rank]
+@click.command()
+@options.database
+@click.argument("out", type=click.Path(path_type=Path, readable=False))
+@_placement_options
+@click.option("--partial", is_flag=True, help="Do without shards that are missing.")
+def gather(db: Path, out: Path, **choices: Any) -> None:
+    """Merge the shards of a crawl on a cluster into the new database OUT."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    crawlrank.open(db).gather(out, **choices)
+
+
+COMMANDS: list[click.Command] = [crawl, rank, gather]

@@ -1,0 +1,1 @@
+"""A crawl in shards, each an ordinary crawler with a file of its own. Only `runtime` knows Ray."""

@@ -1,0 +1,166 @@
+"""Ray: the connection, placement, actors and their restarts."""
+
+import logging
+import os
+import socket
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from crawlrank.cluster.actors import Actor, Runtime, Unreachable
+from crawlrank.cluster.shard import Shard
+from crawlrank.config.errors import CrawlrankError, UsageError
+
+T = TypeVar("T")
+
+_CONNECT_SECONDS, _PLACE_SECONDS = 10, 60
+_SLIVER = 0.0001  # the least of a resource that Ray hands out
+
+# A local cluster's processes die with the thread that started them, so that one must last.
+_KEEPER = ThreadPoolExecutor(1, "ray")
+_TURN = threading.Lock()
+_users: list[str] = []  # of the connection that we made, each by the address it asked for
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Runtime]:
+    """If the program is connected to Ray already, that connection is used, and stays."""
+    with _TURN:
+        ray = _import_ray(address)
+        if _users and address != _users[0]:
+            raise CrawlrankError(f"this program is still using Ray at {_users[0]}")
+        is_ours = bool(_users) or not ray.is_initialized()
+        _users.extend([address] * is_ours)
+    try:
+        _KEEPER.submit(_connect, ray, address).result()
+        yield _Ray(ray)
+    finally:
+        with _TURN:
+            del _users[: int(is_ours)]
+            if is_ours and not _users:
+                _KEEPER.submit(ray.shutdown).result()
+
+
+def _import_ray(address: str) -> Any:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    if address == "local":  # or it takes this machine's outward address
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    try:
+        import ray
+    except ImportError:
+        raise CrawlrankError('this needs Ray: pip install "crawlrank[ray]"') from None
+    return ray
+
+
+def _connect(ray: Any, address: str) -> None:
+    if ray.is_initialized():
+        return
+    if address not in ("local", "auto"):
+        _knock(address)
+    options = {"include_dashboard": False} if address == "local" else {}
+    try:
+        with (
+            # Ray has no options for these. It would write down the command line, with any
+            # password in it, and print every call that it retries on standard output.
+            patch("ray._private.utils.get_entrypoint_name", return_value="crawlrank", create=True),
+            patch("ray._private.worker.listen_error_messages", create=True),
+        ):
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        cause = " ".join(str(error).split())
+        raise CrawlrankError(f"cannot use Ray at {address}: {cause}") from None
+
+
+def _knock(address: str) -> None:
+    """Ray itself would keep trying for minutes."""
+    try:
+        parts = urlsplit(f"//{address}")
+        if not (parts.hostname and parts.port) or parts.path or "@" in address:
+            raise ValueError
+        socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
+    except ValueError:
+        raise UsageError("--ray must be HOST:PORT of the head node, auto or local") from None
+    except OSError as error:
+        cause = (error.strerror or "no answer").lower()
+        raise CrawlrankError(f"cannot reach Ray at {address}: {cause}") from None
+
+
+class _Ray:
+    def __init__(self, ray: Any) -> None:
+        self._ray = ray
+
+    def cores_by_node(self) -> dict[str, int]:
+        cores = Counter[str]()
+        for node in self._ray.nodes():
+            if node["Alive"]:
+                cores[node["NodeManagerAddress"]] += int(node["Resources"].get("CPU", 0))
+        return cores
+
+    def run_on(self, node: str, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        task = self._ray.remote(function).options(**_pinned_to(node))
+        return _outcome(task.remote(*arguments))
+
+    def spread(self, count: int) -> list[str]:
+        util = self._ray.util
+        group = util.placement_group([{"CPU": _SLIVER}] * count, strategy="SPREAD")
+        try:
+            if not any(self.cores_by_node().values()) or not group.wait(_PLACE_SECONDS):
+                raise CrawlrankError("no node of the Ray cluster has a CPU to spare")
+            placed = util.placement_group_table(group)["bundles_to_node_id"]
+        finally:
+            util.remove_placement_group(group)
+        addresses = {node["NodeID"]: node["NodeManagerAddress"] for node in self._ray.nodes()}
+        return [addresses[placed[number]] for number in range(count)]
+
+    def start_actor(
+        self, node: str, arguments: Sequence[Any], *, threads: int, restarts: bool
+    ) -> Actor:
+        often = -1 if restarts else 0
+        options = {"max_concurrency": threads, "max_restarts": often, "max_task_retries": often}
+        actor = self._ray.remote(Shard).options(**options, **_pinned_to(node))
+        return _RayActor(actor.remote(*arguments))
+
+
+def _pinned_to(node: str) -> dict[str, Any]:
+    """By address, because a node that comes back has a new id."""
+    return {"num_cpus": 0, "resources": {f"node:{node}": _SLIVER}}
+
+
+@dataclass(frozen=True)
+class _RayActor:
+    handle: Any
+
+    def call(self, method: str, *arguments: Any) -> Future[Any]:
+        return _outcome(getattr(self.handle, method).remote(*arguments))
+
+    def kill(self) -> None:
+        import ray
+
+        ray.kill(self.handle)
+
+
+def _outcome(reference: Any) -> Future[Any]:
+    """The result, with our own errors as they were raised."""
+    from ray.exceptions import RayError, RayTaskError
+
+    outcome: Future[Any] = Future()
+
+    def settle(done: Future[Any], _keep_alive: Any = reference) -> None:
+        error = done.exception()
+        if error is None:
+            outcome.set_result(done.result())
+        elif isinstance(error, RayTaskError):
+            is_for_user = isinstance(error.cause, CrawlrankError | OSError)
+            outcome.set_exception(error.cause if is_for_user else error)
+        else:
+            cause = str(error).strip().partition("\n")[0]
+            outcome.set_exception(Unreachable(cause) if isinstance(error, RayError) else error)
+
+    reference.future().add_done_callback(settle)
+    return outcome

@@ -1,0 +1,110 @@
+"""From a shard's file to its part of the graph to rank, with the same result as on one machine."""
+
+from dataclasses import replace
+
+import numpy as np
+from xxhash import xxh3_64_digest
+
+from crawlrank.analysis.depth import click_depths, shorten_depths
+from crawlrank.analysis.folding import Folding, Mask, fold_links
+from crawlrank.analysis.graph import Graph, Ints
+from crawlrank.api import settling
+from crawlrank.api.settling import Settled
+from crawlrank.cluster.duplicates import group_duplicates
+from crawlrank.cluster.exchange import Exchange, GraphPeers, Names, Wires
+from crawlrank.cluster.folding import fold_across_shards, move_outlinks
+from crawlrank.config.settings import Settings
+from crawlrank.storage import resume, snapshot
+from crawlrank.storage.codes import FOREIGN
+from crawlrank.storage.database import Connection
+from crawlrank.storage.links import read_links
+
+
+def settle_part(exchange: Exchange, db: Connection, settings: Settings) -> Settled:
+    """Call this inside a transaction."""
+    pages = snapshot.read_pages(db)
+    is_own = ~np.isin(pages.state, FOREIGN)
+    is_own[0] = False
+    names = _name_pages(exchange, db, pages.host, is_own)
+    foreign = np.flatnonzero(exchange.is_foreign(names))
+    wires = Wires(exchange, names[foreign])
+
+    sites, is_node, canonicals, is_named = settling.read_claims(db, pages)
+    wires.push(is_named[foreign], is_named, np.logical_or)
+    links = read_links(db, len(names))
+    graph = Graph(links.offsets, links.targets)
+    depths = click_depths(graph, pages.redirect_to, settling.given_seeds(db))
+    _follow_paths_across(exchange, wires, foreign, graph, pages.redirect_to, depths)
+    moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
+
+    precedence = settling.precedence_in(pages, is_named, depths)
+    copies = group_duplicates(exchange, db, is_node, precedence, settings.similarity)
+    nearby = ((page, match) for page, match in copies.items() if match[0] > 0)  # sites are whole
+    originals = settling.originals_to_fold_into(db, settings, nearby, sites)
+    is_node = is_own if settings.include_unfetched else is_node
+    pointers = pages.redirect_to, canonicals, originals
+    stands_for, gives_outlinks = fold_across_shards(exchange, names, is_node, sites, pointers)
+
+    nodes = np.flatnonzero(is_own & (stands_for == names)).astype(np.int32)
+    links, sources, targets = move_outlinks(exchange, links, stands_for, gives_outlinks & is_own)
+    ghosts = np.unique(targets[exchange.is_foreign(targets)])
+    peers = GraphPeers(exchange, nodes, ghosts)
+    source_nodes, target_nodes = (_number(exchange, n, nodes, ghosts) for n in (sources, targets))
+    flags = settling.required_flags(settings)
+    graph = fold_links(links, source_nodes, target_nodes, len(nodes) + len(ghosts), flags)
+    _, node_sites = np.unique(peers.with_ghosts(exchange.name(sites[nodes])), return_inverse=True)
+    return Settled(
+        Folding(nodes, np.where(is_own, target_nodes[: len(names)], np.int32(-1)), gives_outlinks),
+        replace(graph, offsets=graph.offsets[: len(nodes) + 1], peers=peers),
+        pages.host[nodes],
+        node_sites.astype(np.int32),
+        False,
+        copies,
+        moved,
+        depths[moved],
+        -ghosts,
+    )
+
+
+def _name_pages(exchange: Exchange, db: Connection, hosts: Ints, is_own: Mask) -> Names:
+    """By page id. A URL that is still on its way to its owner has no name."""
+    digests = (b"".join(map(xxh3_64_digest, urls)) for urls in resume.read_urls(db))
+    hashes = np.frombuffer(b"".join([bytes(8), *digests]), np.int64)
+    owners = np.array(
+        [0, *(exchange.part.owner(origin) for _, origin, *_ in resume.read_hosts(db))]
+    )
+    own, foreign = np.flatnonzero(is_own), np.flatnonzero(~is_own)[1:]
+    own = own[np.argsort(hashes[own])]
+    known, own_names = np.append(hashes[own], 0), np.append(exchange.name(own), 0)
+    by_owner = [foreign[rows] for rows in exchange.split(owners[hosts[foreign]])]
+    answers = []
+    for asked in exchange.swap([hashes[rows] for rows in by_owner]):
+        places = np.searchsorted(known[:-1], asked)
+        answers.append(np.where(known[places] == asked, own_names[places], 0))
+    names = np.zeros(len(hashes), np.int64)
+    names[own] = own_names[:-1]
+    for rows, found in zip(by_owner, exchange.swap(answers), strict=True):
+        names[rows] = found
+    return names
+
+
+def _follow_paths_across(
+    exchange: Exchange, wires: Wires, foreign: Names, graph: Graph, redirects: Ints, depths: Ints
+) -> None:
+    """Each round takes the shortest paths over one more border."""
+    while True:
+        offered = depths.copy()
+        wires.push(depths[foreign], offered, np.minimum)
+        nearer = np.flatnonzero(offered < depths).astype(np.int32)
+        if not exchange.total(len(nearer)):
+            return
+        shorten_depths(graph, redirects, depths, nearer, offered[nearer])
+
+
+def _number(exchange: Exchange, names: Names, nodes: Ints, ghosts: Names) -> Ints:
+    """The named nodes' places in this part of the graph, or -1."""
+    numbers = np.searchsorted(nodes, names // exchange.count).astype(np.int32)
+    is_foreign = exchange.is_foreign(names)
+    numbers[is_foreign] = len(nodes) + np.searchsorted(ghosts, names[is_foreign])
+    numbers[names == 0] = -1
+    return numbers

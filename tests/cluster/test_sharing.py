@@ -1,0 +1,32 @@
+import random
+
+import pytest
+
+from crawlrank.cluster.budget import PageBudget
+from crawlrank.cluster.partition import Part
+
+
+def test_a_domain_and_a_site_each_stay_in_one_shard():
+    owner = Part(0, 1000).owner
+    for origins in (
+        ("http://a.co.uk", "https://www.a.co.uk:8443", "http://x.y.a.co.uk", "http://a.co.uk."),
+        ("http://github.io", "https://www.github.io"),
+        ("http://[::1]:1", "http://[::1]:2"),
+    ):
+        assert len(set(map(owner, origins))) == 1
+    assert len({owner(f"http://{name}.co.uk") for name in "abcdef"}) > 3
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_page_budget_is_met_exactly_although_a_shard_never_uses_its_share(seed):
+    chance = random.Random(seed)
+    pages, shards = chance.randrange(1, 60), chance.randrange(2, 6)
+    budget, taken, allowed = PageBudget(pages, shards), [0] * shards, [0] * shards
+    for _ in range(3000):
+        shard = chance.randrange(shards)
+        allowance = budget.allowance(shard)
+        for busy in range(1, shards):  # while the order is on its way
+            taken[busy] += chance.random() < 0.2 and taken[busy] < allowed[busy]
+        allowed[shard] = allowance
+        budget.note(shard, allowance, taken[shard], has_work=True)
+    assert sum(taken) == pages
