@@ -8,6 +8,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import crawlrank
+
 WORK = Path(__file__).resolve().parent.parent / ".bench"
 
 # The package, the folder to serve, and the first page.
@@ -94,3 +96,12 @@ def fresh_file(name):
     for old in WORK.glob(f"{name}*"):
         old.unlink()
     return WORK / name
+
+
+def crawled(name, fresh=False):
+    """The site, crawled and ranked. An earlier benchmark's crawl will do, unless `fresh`."""
+    path = WORK / f"crawled-{name}.db"
+    if fresh or not path.exists():
+        with serve_site(name) as seed:
+            crawlrank.crawl(fresh_file(path.name), seed, delay=0, per_host=32)
+    return crawlrank.open(path)

@@ -16,6 +16,7 @@ Connection = sqlite3.Connection
 APPLICATION_ID = int.from_bytes(b"CrRk")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 _BUSY_SECONDS = 600
+_MARKS = ("application_id", "user_version")  # these are read without parsing the schema
 
 
 @contextmanager
@@ -133,10 +134,9 @@ def _version(path: Path) -> int:
         raise stranger
     try:
         with closing(open_file(path, "ro")) as db:
-            owner, version, tables = db.execute(
-                "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-                " FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
+            with transaction(db, "DEFERRED"):
+                (owner,), (version,) = (db.execute(f"PRAGMA {name}").fetchone() for name in _MARKS)
+                tables = not owner and db.execute("SELECT 1 FROM sqlite_master").fetchone()
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname == "SQLITE_NOTADB":
             raise stranger from None

@@ -7,7 +7,7 @@ pages a row, because FTS5 takes microseconds for each page that has a word and N
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain, pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -130,11 +130,12 @@ def read_postings(
     wanted = [[block << 32 | term for term in word for block in blocks] for word in words]
     query = "SELECT p.id, postings FROM json_each(?) CROSS JOIN search_postings p ON p.id = value"
     stored = dict(db.execute(query, (json.dumps(list(chain.from_iterable(wanted))),)))
-    found = []
-    for keys in wanted:
-        ids, postings = _unpacked([(key, stored[key]) for key in keys if key in stored])
-        found.append(((ids >> 32) * BLOCK + postings["page"], postings))
-    return found
+    rows = [[(key, stored[key]) for key in keys if key in stored] for keys in wanted]
+    ids, postings = _unpacked(list(chain.from_iterable(rows)))
+    pages = (ids >> 32) * BLOCK + postings["page"]
+    sizes = (sum(len(data) for _, data in each) // POSTING.itemsize for each in rows)
+    spans = starmap(slice, pairwise(accumulate(sizes, initial=0)))
+    return [(pages[span], postings[span]) for span in spans]
 
 
 def pages_with_phrase(db: Connection, spellings: Iterable[Sequence[str]]) -> NDArray[np.int64]:

@@ -23,7 +23,7 @@ class Postings(NamedTuple):
 
     @property
     def own_counts(self) -> Numbers:
-        return self.counts["title"].astype(np.float64) + self.counts["text"]
+        return np.asarray(self.counts["title"] + self.counts["text"].astype(np.float64))
 
 
 class Statistics:

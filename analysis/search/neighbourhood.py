@@ -6,6 +6,7 @@ from crawlrank.analysis import views
 from crawlrank.analysis.graph import Floats, Graph, Ints
 
 _UNRELATED = 0.05  # the relevance of a page without the query's words, where the best has 1
+_RARE = 2.0  # a page that one in seven links to is not yet part of the menu
 
 
 def neighbourhood(graph: Graph, root: Ints, relevance: Floats, inlinks: int) -> tuple[Ints, Graph]:
@@ -28,8 +29,10 @@ def neighbourhood(graph: Graph, root: Ints, relevance: Floats, inlinks: int) -> 
     inside = is_near[sources] & is_near[targets] & (sources != targets)
     sources, targets = sources[inside], targets[inside]
     standing = relevance / relevance.max() + _UNRELATED
+    # An authority need not use the words itself, if most of the root set links to it.
+    backing = np.bincount(targets, is_root[sources], graph.size) / len(root)
     rarity = np.log((graph.size + 0.5) / (views.inlink_counts(graph)[targets] + 1))
-    weights = rarity**2 * np.sqrt(standing[sources]) * standing[targets]
+    weights = np.minimum(rarity, _RARE) ** 2 * standing[sources] * (standing + backing)[targets]
     weights /= np.sqrt(np.diff(graph.offsets)[sources])
     numbers = (np.cumsum(is_near) - 1).astype(np.int32)
     nodes = np.flatnonzero(is_near).astype(np.int32)

@@ -1,11 +1,9 @@
 """What links say of a page whatever the query, on a scale from 0 to 1."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-Numbers = NDArray[Any]
+Numbers = NDArray[np.floating]
 
 _ORPHAN = 0.2
 _OFF_TOPIC = 0.01
@@ -27,7 +25,7 @@ def link_prior(pageranks: Numbers) -> Numbers:
 def topic_prior(scores: Numbers, pages: int) -> Numbers:
     """The same for a topic's PageRank, which is next to nothing far from the topic."""
     relative = scores * pages + _OFF_TOPIC
-    return relative / (relative + 1)
+    return np.asarray(relative / (relative + 1))
 
 
 def topic_weights(counts: Numbers, lengths: Numbers, rates: Numbers) -> Numbers:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from crawlrank.analysis.search import terms
@@ -12,6 +13,7 @@ LENGTH = 200
 _LEAD_IN = 50
 _HITS_PER_WORD = 12
 _MOST_WORDS = 30
+_SEARCHED = (4000, 40_000, 2_000_000)  # characters; further only while a word is missing
 _WORD_AT = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+(?:\+\+|#)?")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _SENTENCE_START = re.compile(r"[.!?]\s+|[。\n]\s*")
@@ -32,7 +34,7 @@ _likeness = _Likeness()
 def matches(text: str, query: str, lang: str | None = None) -> list[tuple[int, int]]:
     """Where the query's words stand in a text, as spans that do not overlap."""
     spans: list[tuple[int, int]] = []
-    for start, end, _ in _hits(text, parse(query).words, terms.language_of(lang)):
+    for start, end, _ in _hits(text, parse(query).words, terms.language_of(lang), None):
         if spans and start < spans[-1][1]:
             start = spans.pop()[0]
         spans.append((start, end))
@@ -41,13 +43,19 @@ def matches(text: str, query: str, lang: str | None = None) -> list[tuple[int, i
 
 def snippet(text: str, words: Sequence[str], lang: str | None) -> str:
     """The first stretch that has the most of the words, on one line."""
-    hits = _hits(text, words, terms.language_of(lang))
+    words, language = list(dict.fromkeys(words))[:_MOST_WORDS], terms.language_of(lang)
+    for size in _SEARCHED:
+        hits = _hits(text[:size], words, language, _HITS_PER_WORD if len(words) > 1 else 1)
+        if len(text) <= size or len({word for *_, word in hits}) == len(words):
+            break
     start = first = most = 0
     inside: Counter[str] = Counter()
     for _, end, word in hits:
         inside[word] += 1
         while end - hits[first][0] > LENGTH - _LEAD_IN and inside.total() > 1:
-            inside -= {hits[first][2]: 1}
+            inside[hits[first][2]] -= 1
+            if not inside[hits[first][2]]:
+                del inside[hits[first][2]]
             first += 1
         if len(inside) > most:
             start, most = hits[first][0], len(inside)
@@ -62,13 +70,13 @@ def snippet(text: str, words: Sequence[str], lang: str | None) -> str:
     return "…" * is_cut + shown
 
 
-def _hits(text: str, words: Sequence[str], language: str) -> list[tuple[int, int, str]]:
+def _hits(
+    text: str, words: Sequence[str], language: str, most: int | None
+) -> list[tuple[int, int, str]]:
     plain = text if text.isascii() else _BEYOND_ASCII.sub(lambda found: _likeness[found[0]], text)
     plain = plain.lower()
     return sorted(
-        (*span, word)
-        for word in islice(dict.fromkeys(words), _MOST_WORDS)
-        for span in islice(_spans(plain, word, language), _HITS_PER_WORD)
+        (*span, word) for word in set(words) for span in islice(_spans(plain, word, language), most)
     )
 
 
@@ -87,7 +95,13 @@ def _spans(plain: str, word: str, language: str) -> Iterator[tuple[int, int]]:
         elif (not before.isalnum() or terms.is_unspaced(before)) and (
             found := _WORD_AT.match(plain, start, start + 100)
         ):
-            for candidate in terms.words(found[0])[:1]:
-                if terms.stem_of(candidate, language) == stem:
-                    is_glued = not found[0].isascii() and terms.is_unspaced(found[0][-1])
-                    yield start, start + len(candidate) if is_glued else found.end()
+            found_stem, length = _leading_word(found[0], language)
+            if found_stem == stem:
+                yield start, start + length
+
+
+@lru_cache(maxsize=4096)
+def _leading_word(letters: str, language: str) -> tuple[str, int]:
+    """Its stem and its length. A script without spaces may follow it."""
+    word, *rest = terms.words(letters) or [""]
+    return terms.stem_of(word, language), len(word if rest else letters)

@@ -1,3 +1,5 @@
+import gzip
+import os
 import re
 import sqlite3
 from contextlib import closing
@@ -5,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import crawlrank
 from crawlrank import CrawlrankError
 from crawlrank.storage import database
 from crawlrank.storage.database import connect
@@ -66,6 +69,27 @@ def test_a_migration_is_applied_whole_or_not_at_all(serve, crawl, monkeypatch, t
     script.write_text("CREATE TABLE notes (a);\nINSERT INTO notes SELECT url FROM pages;\n")
     assert db.rows("SELECT * FROM notes") == [("/",)]
     assert db.rows("PRAGMA user_version") == [(len(database.MIGRATIONS),)]
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_a_file_of_format_1_opens_whole(monkeypatch, is_writable):
+    """The demo site, with a topic, as release 0.1.0 wrote it."""
+    stored = gzip.decompress(Path(__file__).with_name("format1.db.gz").read_bytes())
+    Path("old.db").write_bytes(stored)
+    with closing(sqlite3.connect("old.db")) as old:
+        before = {name: old.execute(f"SELECT * FROM {name}").fetchall() for name in PUBLIC}
+    if not is_writable:
+        monkeypatch.setattr(os, "access", lambda *_: False)  # root may write to any file
+    db = crawlrank.open("old.db")
+    for name, rows in before.items():
+        assert [tuple(row.values()) for row in db.sql(f"SELECT * FROM {name}")] == rows
+    assert db.top(topic="guides") and db.status() and db.audit("broken-link")
+    if is_writable:
+        assert db.search("malty", topic="guides")[0]["title"].startswith("Assam")
+    else:
+        with pytest.raises(CrawlrankError, match="read-only"):
+            db.search("malty")
+        assert Path("old.db").read_bytes() == stored
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from crawlrank.api.search.index import Index
 RESCORED = 100  # the best pages, which are read again for proximity and likeness
 TRUSTED = 10  # those that are taken to be relevant
 ADDED_TERMS = 40
+_PAIRED = 200  # words of a query, for proximity
 # What a page gains, at most, if the query is its name, or a label in it as written, or folded.
 NAME, LABELS = 2.0, (0.5, 0.25)
 
@@ -63,9 +64,9 @@ class Relevance:
     def _proximity(self, pages: Pages) -> Numbers | float:
         if len(self._postings) < 2:
             return 0.0
-        rarity = self._statistics.rarity
+        rarity, worth = self._statistics.rarity, self._statistics.worth[2][pages]
         words = [(word, rarity(len(self._postings[word].pages))) for word in self._words]
-        return proximity(self._index.sequences(pages), self._statistics.worth[2][pages], words)
+        return proximity(self._index.sequences(pages), worth, words[:_PAIRED])
 
     def _expansion(self, scores: Numbers, liked: Pages) -> Numbers:
         """Scores up to 1, for the telling terms of the pages that are taken as relevant."""

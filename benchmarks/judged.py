@@ -80,7 +80,4 @@ def definitions(site):
 
 
 def _sample(judged, size=SAMPLE):
-    return random.Random(SEED).sample(judged, min(size, len(judged)))
-
-
-SEED = 0
+    return random.Random(0).sample(judged, min(size, len(judged)))
