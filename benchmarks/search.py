@@ -16,6 +16,11 @@ from benchmarks import judged
 from benchmarks.graphs import DATA
 from benchmarks.processes import CRAWLRANK, measure
 from benchmarks.sites import crawled, fresh_file
+from crawlrank.analysis.search.query import parse
+from crawlrank.api.search.index import open_index
+from crawlrank.api.search.options import Options
+from crawlrank.api.search.results import rank_pages
+from crawlrank.storage.search_sources import read_titles
 
 MEASURES = (ir_measures.AP, ir_measures.nDCG @ 10)
 
@@ -44,8 +49,11 @@ def peer(pages):
     return search
 
 
-def urls(db, query, n=0, **options):
-    return [row["url"] for row in db.search(query, n, **options)]
+def urls(db, query, n=1000, **options):
+    """What `search` lists, without making a thousand snippets."""
+    with open_index(db.path) as index:
+        pages = rank_pages(index, parse(query), Options(**options)).pages[:n]
+        return [url for url, _ in read_titles(index.db, pages.tolist())]
 
 
 def scored(rankings, relevant):
@@ -81,7 +89,7 @@ def feedback(db, queries, relevant, rankings):
     before, after, remaining = [], [], []
     for query, wanted, ranking in zip(queries, relevant, rankings, strict=True):
         seen = set(ranking[:10])
-        again = urls(db, query, relevant=seen & wanted, irrelevant=seen - wanted)
+        again = urls(db, query, relevant=[*seen & wanted], irrelevant=[*seen - wanted])
         before.append(ranking[10:])
         after.append([url for url in again if url not in seen])
         remaining.append(wanted - seen)

@@ -39,7 +39,9 @@ def read_queries(path: Path) -> dict[str, str]:
         quoted, name, _, text = found.groups()
         text = text.rstrip(separator or "")
         cell = _QUOTED.fullmatch(text)
-        if cell and (quoted or '""' in cell[1] or separator in (",", ";")):  # as spreadsheets write it
+        if cell and (
+            quoted or '""' in cell[1] or separator in (",", ";")
+        ):  # as spreadsheets write it
             text = cell[1].replace('""', '"')
         if name in queries:
             raise bad_row(path, line, f"the id {name!r} is used twice")
