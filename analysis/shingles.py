@@ -67,7 +67,8 @@ def _describe_block(code_point: int) -> None:
         if character == "_" or unicodedata.category(character)[0] in "LNM":
             unspaced = any(low <= code <= high for low, high in WRITTEN_WITHOUT_SPACES)
             kind = _WHOLE_WORD if unspaced else _LETTER
-        _characters[code] = (kind, *map(ord, character.casefold().ljust(3, "\0")))
+        _characters[code, 1:] = tuple(map(ord, character.casefold().ljust(3, "\0")))
+        _characters[code, 0] = kind  # last, since another thread may be reading
 
 
 @kernel(inline="always")

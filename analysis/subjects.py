@@ -3,8 +3,8 @@
 Words are the hashes that near-duplicates are made of. For TF-IDF they fall into buckets.
 """
 
+import uuid
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,10 @@ from scipy import sparse
 
 from crawlrank.analysis.graph import Floats
 from crawlrank.analysis.shingles import Shingles as Words
+from crawlrank.analysis.shingles import word_hashes
 
 _TELLING_WORDS = 50
+_PAGE_END = f" {uuid.uuid4().hex} ".encode()
 _IF_UNIQUE = 0.25
 _BUCKET_BITS = 20
 _BUCKETS = 1 << _BUCKET_BITS
@@ -26,7 +28,7 @@ def buckets_of(words: Words) -> NDArray[np.int32]:
 
 def positions_of(phrase: Words, words: Words, among: NDArray[np.intp]) -> NDArray[np.intp]:
     """Those of the positions at which the phrase starts."""
-    among = among[among <= len(words) - len(phrase)]
+    among = among[(among >= 0) & (among <= len(words) - len(phrase))]
     for offset, word in enumerate(phrase):
         among = among[words[among + offset] == word]
     return among
@@ -35,9 +37,12 @@ def positions_of(phrase: Words, words: Words, among: NDArray[np.intp]) -> NDArra
 class Texts:
     """The words of up to PAGES_AT_ONCE pages, end to end."""
 
-    def __init__(self, pages: Sequence[Words]) -> None:
-        self._lengths = np.array([len(words) for words in pages], np.int64)
-        self._words = np.concatenate([np.zeros(0, np.uint64), *pages])
+    def __init__(self, pages: Sequence[bytes]) -> None:
+        # One call for all pages, so that other threads can work. A word in no text parts them.
+        words = word_hashes(_PAGE_END.join([*pages, b""]))
+        is_end = words == word_hashes(_PAGE_END)[0]
+        self._lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
+        self._words = words[~is_end]
         self._buckets = buckets_of(self._words)
 
     def counts(self) -> sparse.csr_array:
@@ -50,14 +55,17 @@ class Texts:
         offsets = np.append(np.searchsorted(keys, firsts), len(keys)).astype(np.int32)
         return sparse.csr_array((counts, keys & (_BUCKETS - 1), offsets), (len(firsts), _BUCKETS))
 
-    def mentions(self, phrases: Sequence[Words]) -> list[NDArray[np.intp]]:
-        """For each phrase, the pages that have it."""
-        opens_one = np.zeros(_BUCKETS, np.bool_)
-        opens_one[buckets_of(np.array([phrase[0] for phrase in phrases], np.uint64))] = True
-        openings, ends = np.flatnonzero(opens_one[self._buckets]), np.cumsum(self._lengths)
-        first_words = self._words[openings]
-        found = (positions_of(p, self._words, openings[first_words == p[0]]) for p in phrases)
-        return [np.unique(np.searchsorted(ends, starts, "right")) for starts in found]
+    def mentions(self, phrases: Sequence[tuple[Words, int]]) -> list[NDArray[np.intp]]:
+        """The pages that have each phrase, which is given with the place of a rare word in it."""
+        is_sought = np.zeros(_BUCKETS, np.bool_)
+        is_sought[buckets_of(np.array([words[rare] for words, rare in phrases], np.uint64))] = True
+        places, ends = np.flatnonzero(is_sought[self._buckets]), np.cumsum(self._lengths)
+        met = self._words[places]
+        found = (
+            positions_of(words, self._words, places[met == words[rare]] - rare)
+            for words, rare in phrases
+        )
+        return [np.searchsorted(ends, starts, "right") for starts in found]
 
 
 class Weighting:
@@ -70,6 +78,9 @@ class Weighting:
         if is_whole:  # a word that no other page has would only crowd out those that can match
             self._idf[having == 1] *= _IF_UNIQUE
 
+    def rarest(self, words: Words) -> int:
+        return int(self._idf[buckets_of(words)].argmax())
+
     def vectors(self, texts: Texts) -> sparse.csr_array:
         """A row of length 1 for each page that has words."""
         vectors = texts.counts()
@@ -80,13 +91,11 @@ class Weighting:
         return vectors
 
 
-def most_telling(vectors: sparse.csr_array) -> sparse.csr_array:
-    """Each row with only its weightiest words. The others make any two long pages alike."""
-    kept = vectors.copy()
-    for first, end in pairwise(kept.indptr):
-        row = kept.data[first:end]
-        row[np.argsort(-row, kind="stable")[_TELLING_WORDS:]] = 0
-        row /= np.linalg.norm(row) or 1
+def most_telling(vector: sparse.csr_array) -> sparse.csr_array:
+    """A row with only its weightiest words. The others make any two long pages alike."""
+    kept = vector.copy()
+    kept.data[np.argsort(-kept.data, kind="stable")[_TELLING_WORDS:]] = 0
+    kept.data /= np.linalg.norm(kept.data) or 1
     kept.eliminate_zeros()
     return kept
 

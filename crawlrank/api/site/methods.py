@@ -14,7 +14,7 @@ from crawlrank.storage.reports import Listing
 Pairs = Iterable[Sequence[str]]
 
 GROUPINGS = ("finding", "url", "kind")
-NEEDY_PAGES = 16
+NEEDY_PAGES, _MOST_NEEDY_PAGES = 12, 500
 
 
 class AuditListing(Listing):
@@ -99,6 +99,8 @@ class SiteMethods(Handle):
         from crawlrank.api.site.suggest import suggest
 
         limit, pages = row_limit(n), _count("--pages", pages)
+        if not 1 <= pages <= _MOST_NEEDY_PAGES:
+            raise UsageError(f"--pages must be from 1 to {_MOST_NEEDY_PAGES}, not {pages}")
         if min_similarity is not None and not (
             isinstance(min_similarity, Real) and 0 <= min_similarity <= 1
         ):

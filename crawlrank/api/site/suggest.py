@@ -37,7 +37,7 @@ _MOST_RELATED = 100
 _SOURCES_A_PAGE = 3  # when it picks the targets itself
 _BYTES_A_LIST_ITEM = 150  # a page with a link this often is a list, and has little of its own
 _AMPLE_BYTES = 20_000  # more text makes no better page
-_TRIED_FOR_EACH = 2  # since some needy pages have no related page
+_TRIED_FOR_EACH = 3  # since some needy pages have no related page
 
 
 class _Link(NamedTuple):
@@ -63,17 +63,17 @@ def suggest(
         return _listing(site, [], [], 0, 0)
     gains = Gains(site.graph, site.scores, site.settings.damping)
     if named is None:
-        wanted = shortlisted = _SOURCES_A_PAGE
+        wanted, shortlisted = _SOURCES_A_PAGE, _SOURCES_A_PAGE + 1
         targets = _needy_pages(site, pages, sizes)[: _TRIED_FOR_EACH * needy].tolist()
     else:
-        wanted = limit or _MOST_RELATED
+        wanted = limit or len(pages)
         targets, shortlisted = [named], wanted + wanted // 2 + 4
     likenesses = compare(site, targets, pages) if targets else []
     may_link = _may_link(site)
 
     def shortlist(likeness: Likeness, *, loosely: bool) -> list[_Link]:
         is_free = (may_link & ~_linking_to(site, likeness.target))[likeness.pages]
-        related = _related(likeness, is_free, least, max(wanted, _MOST_RELATED), loosely=loosely)
+        related = _related(likeness, is_free, least, max(limit, _MOST_RELATED), loosely=loosely)
         if not related:
             return []
         estimates = gains.estimate(node_of[likeness.target])[node_of[likeness.pages]]
