@@ -31,7 +31,11 @@ _SENTENCE = re.compile(
     rf" (?:looking for|requested|asked for|wanted|tried to \w+|trying to \w+))? {_IS_MISSING}"
     rf"|\bwe (?:could not|couldn't|cannot|can't) (?:seem to )?find (?:the|this|that) {_THING}\b"
 )
-_HINT = re.compile(f"404|410|found|find|exist|available|no such|{_ABROAD}")  # for speed
+# Each phrase above has one of these, which rule out most pages far sooner than a pattern does.
+_HINTS = (
+    *("404", "410", "found", "find", "exist", "available", "no such", "gefunden", "trouv", "trova"),
+    *("encontrada", "gevonden", "znaleziono", "hittades", "найдена", "見つ", "页面", "찾을"),
+)
 _ABOUT_ERRORS = re.compile(r"\b(?:if|when|whenever|means|indicates|returns|raises|throws)\b")
 _SEPARATOR = re.compile(r"\s[-\u2013\u2014·•»]\s|[|:]")
 _SCRIPTS = re.compile(
@@ -41,26 +45,30 @@ _SCRIPTS = re.compile(
 )
 
 
-def says_not_found(title: str, h1: str, text: str) -> bool:
-    if not _HINT.search(f"{title}\n{h1}\n{text * (len(text) <= _FEW_LINES)}".lower()):
+def says_not_found(title: str, h1: str, text: str | None) -> bool:
+    """`text` is None if it is longer than LONGEST_BYTES."""
+    lines = text if text is not None and len(text) <= _FEW_LINES else None
+    written = f"{title}\n{h1}\n{lines or ''}".lower()
+    if not any(map(written.__contains__, _HINTS)):
         return False
-    if len(text) <= _FEW_LINES:
-        for sentence in map(_words, re.split(r"[.!?\n]", text)):
-            if _SENTENCE.search(sentence) and not _ABOUT_ERRORS.search(sentence):
-                return True
-        h1 = h1 or text.partition("\n")[0].partition(".")[0]
-    if any(_HEADING.fullmatch(_words(heading)) for heading in (title, h1)):
-        return True
-    # A part of a title must say more than a number, which may be an issue's or a room's.
-    parts = (_words(part) for part in _SEPARATOR.split(title))
-    return any(
-        _HEADING.fullmatch(p) and (len(text) <= _FEW_LINES or not p.isdigit()) for p in parts
-    )
+    for sentence in map(_words, re.split(r"[.!?\n]", lines or "")):
+        if _SENTENCE.search(sentence) and not _ABOUT_ERRORS.search(sentence):
+            return True
+    headings = [_words(title), _words(h1 or re.split(r"[.\n]", lines or "")[0])]
+    # A number in a title may be an issue's or a room's.
+    parts = map(_words, _SEPARATOR.split(title))
+    headings += [part for part in parts if lines is not None or not part.isdigit()]
+    # A long page called "404 Not Found" explains the status.
+    return any(_HEADING.fullmatch(h) and (text is not None or "page" in h) for h in headings)
 
 
 def awaits_scripts(text: str) -> bool:
     """Whether all that the page says is that it is loading, or needs JavaScript."""
-    return len(text) <= _FEW_LINES // 2 and bool(_SCRIPTS.fullmatch(_words(text)))
+    if len(text) > _FEW_LINES // 2:
+        return False
+    lowered = text.lower()
+    is_hinted = "loading" in lowered or "wait" in lowered or "javascript" in lowered
+    return is_hinted and bool(_SCRIPTS.fullmatch(_words(text)))
 
 
 def _words(text: str) -> str:

@@ -42,13 +42,12 @@ def pages_with_text(db: Connection) -> NDArray[np.int64]:
     return parse_integers(db.execute(query).fetchone()[0])
 
 
-def read_short_pages(
-    db: Connection, most_bytes: int
-) -> Iterator[tuple[int, str | None, str | None, str]]:
-    """Page, title, h1 and text."""
+def read_headings(db: Connection, most_bytes: int) -> Iterator[tuple[int, str, str, str | None]]:
+    """Page, title and h1, and the text unless it is longer than this."""
     return db.execute(
-        "SELECT id, title, h1, text FROM texts CROSS JOIN fetches USING (id)"
-        " WHERE length(CAST(text AS BLOB)) <= ?",
+        "SELECT id, ifnull(title, ''), ifnull(h1, ''),"
+        " CASE WHEN length(CAST(text AS BLOB)) <= ? THEN text END"
+        " FROM texts CROSS JOIN fetches USING (id) WHERE status",
         (most_bytes,),
     )
 

@@ -136,18 +136,21 @@ def standing(db: Connection, node: int) -> tuple[str, float, int, int, float]:
 
 def inflows(db: Connection, node: int) -> Iterator[tuple[str, float, str | None]]:
     """Source, the part of its score that goes by its link to the node, and the anchor."""
+    weight = "coalesce(sum(edges.weight), 1.0) AS weight"
+    is_ranked = f"""a.gives_outlinks AND {_COUNTS_FOR_RANK}
+        AND (a.node != b.node OR (source = target AND flags & {LinkFlag.IMPORTED}))"""
     part = "1.0 / max(outlinks, 1)"
     if get_meta(db, "weighted"):
-        part = "weight / (SELECT sum(weight) FROM ranked_links WHERE source = url)"
+        part = f"""weight / (SELECT sum(weight) FROM (
+            SELECT {weight} FROM stand_ins AS a CROSS JOIN edges ON source = a.page
+            CROSS JOIN stand_ins AS b ON b.page = target
+            WHERE a.node = ranks.page AND {is_ranked} GROUP BY b.node))"""
     query = f"""
         SELECT url, ifnull(pagerank * ({part}), 0) AS passed, anchor FROM (
-            SELECT a.node AS page, coalesce(sum(weight), 1.0) AS weight,
-                nullif(max(anchor), '') AS anchor
+            SELECT a.node AS page, {weight}, nullif(max(anchor), '') AS anchor
             FROM stand_ins AS b CROSS JOIN edges ON target = b.page
             CROSS JOIN stand_ins AS a ON a.page = source
-            WHERE b.node = ? AND a.gives_outlinks AND {_COUNTS_FOR_RANK}
-                AND (a.node != b.node OR (source = target AND flags & {LinkFlag.IMPORTED}))
-            GROUP BY a.node
+            WHERE b.node = ? AND {is_ranked} GROUP BY a.node
         ) CROSS JOIN ranks USING (page) CROSS JOIN urls ON id = page
         WHERE generation = {_GENERATION} ORDER BY passed DESC, url"""
     return db.execute(query, (node,))

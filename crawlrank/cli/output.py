@@ -19,7 +19,7 @@ _FORMATS = {
     "csv": "Comma-separated values.",
     "tsv": "Tab-separated values.",
 }
-_NEVER_CUT = ("url", "source", "target", "duplicate_of", "name", "value")
+_NEVER_CUT = ("url", "source", "target", "duplicate_of", "folder", "name", "value")
 _NARROWEST_CUT = 20
 
 

@@ -16,6 +16,8 @@ from crawlrank.cli.output import listing
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.reports import Listing
 
+_MANY_ROWS = 100
+
 
 @click.command(epilog=f"The kinds: {', '.join(KINDS)}.")
 @options.database
@@ -48,6 +50,8 @@ def audit(db: Path, fail_on: tuple[str, ...], **choices: Any) -> Listing:
         with suppress(BrokenPipeError):
             sys.stdout.flush()
         say(f"found {tally(kinds_named(choices['kind'] or ['all'])) or 'nothing to fix'}")
+        if len(rows) > _MANY_ROWS and choices["by"] == "finding":
+            say("`--by url` and `--by kind` add them up")
         if failures := tally(fatal):
             raise CrawlrankError(f"the audit fails on {failures}")
 

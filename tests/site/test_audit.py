@@ -141,6 +141,8 @@ def test_an_imported_graph_has_only_dead_ends(tmp_path):
         ("Shop", "Sorry, we couldn't find that page.", True),
         ("FileNotFoundException", "Thrown when the file does not exist.", False),
         ("Lost and not found", "A short story.", False),
+        ("404 Not Found - HTTP", None, False),
+        ("Page not found - Shop", None, True),
         ("Room 404", "On the fourth floor.", False),
     ],
 )

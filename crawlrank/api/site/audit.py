@@ -38,7 +38,7 @@ class Audit:
         find, symptoms = Finder(self._site), Symptoms(self._site)
         traps, trapped = check_traps(find)
         every = (
-            *check_links(find, symptoms),
+            *check_links(find, symptoms, trapped),
             *check_references(find, symptoms, trapped),
             *check_structure(find, symptoms, trapped, most_clicks),
             *check_content(find, symptoms, trapped),

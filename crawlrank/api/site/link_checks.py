@@ -12,12 +12,12 @@ from crawlrank.storage import audits
 from crawlrank.storage.codes import Flag
 
 
-def check_links(find: Finder, symptoms: Symptoms) -> Iterator[Findings]:
+def check_links(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[Findings]:
     """A link is listed for the worst that happens to someone who follows it."""
     site, ends = find.site, find.site.destinations
     pages, redirects, loops = site.pages, symptoms.redirects, symptoms.loops
     broken = symptoms.broken[ends] & ~loops
-    soft_404 = symptoms.soft_404[ends]
+    soft_404 = (symptoms.soft_404 & ~trapped)[ends]
     arrives = redirects & ~(loops | broken | soft_404)
     chains = arrives & redirects[pages.redirect_to]
     # Seeds are asked for by name. The seed flag passes along their redirects.
@@ -41,7 +41,9 @@ def check_links(find: Finder, symptoms: Symptoms) -> Iterator[Findings]:
     yield find.links("soft_404", soft_404, symptoms.final_fault, or_unlinked=is_head)
     # Where a canonical hands the rank on, none is lost.
     noindex = (pages.noindex & site.succeeded & ~redirects & ~symptoms.defers)[ends]
-    yield find.rank_lost("noindex_link", noindex & ~(soft_404 | broken), symptoms.final_fault)
+    yield find.rank_lost(
+        "noindex_link", noindex & ~(soft_404 | broken | trapped), symptoms.final_fault
+    )
     yield find.rank_lost("blocked_link", symptoms.blocked[ends], symptoms.final_fault)
 
 

@@ -72,7 +72,7 @@ def check_content(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[F
     sharing = {
         page: len(group)
         for group in groups.values()
-        if len(group) > 1 and np.ptp(versions[group])
+        if len(group) > 1 and len(set(map(versions.item, group))) > 1
         for page in group
     }
     yield find.pages(

@@ -118,12 +118,15 @@ class Symptoms:
 
     def _hollow_pages(self) -> tuple[Mask, Mask]:
         site = self.site
-        soft_404, empty = site.mask(()), site.mask(())
+        missing, waiting, blank = [], [], []
+        for page, title, h1, text in audits.read_headings(site.db, hollow.LONGEST_BYTES):
+            if hollow.says_not_found(title, h1, text):
+                missing.append(page)
+            elif text == "":
+                blank.append(page)
+            elif text and hollow.awaits_scripts(text):
+                waiting.append(page)
         # Frames, image maps and picture menus are content, though they have no words.
-        in_content = site.count_links(site.links.flags & LinkFlag.IN_CONTENT != 0)
-        for page, title, h1, text in audits.read_short_pages(site.db, hollow.LONGEST_BYTES):
-            if self.is_html[page]:
-                soft_404[page] = hollow.says_not_found(title or "", h1 or "", text)
-                is_blank = hollow.awaits_scripts(text) if text else not in_content[page]
-                empty[page] = is_blank and not soft_404[page]
-        return soft_404, empty
+        has_links = site.count_links(site.links.flags & LinkFlag.IN_CONTENT != 0) > 0
+        empty = site.mask(waiting) | (site.mask(blank) & ~has_links)
+        return site.mask(missing) & self.is_html, empty & self.is_html

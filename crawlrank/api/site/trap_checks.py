@@ -35,7 +35,11 @@ def check_traps(find: Finder) -> tuple[Findings, Mask]:
     entrances = np.zeros(len(traps), np.int32)
     entrances[families[targets[entering]]] = sources[entering]  # the best is written last
     held = trapped & site.is_node
-    stakes = np.bincount(families[held], site.pageranks[held], len(traps)).astype(np.float64)
+    # Where its pages are all folded into one outside, it has no rank but what its links take.
+    stakes = np.maximum(
+        np.bincount(families[held], site.pageranks[held], len(traps)),
+        np.bincount(families[targets[entering]], impacts[entering], len(traps)),
+    ).astype(np.float64)
     fetched = np.bincount(families[trapped & site.succeeded], minlength=len(traps))
 
     def describe(number: int, _source: int) -> str:
