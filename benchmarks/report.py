@@ -1,6 +1,7 @@
 """The report's time on the OpenJDK docs, and its size, time and memory on a million pages.
 
-`openjdk` or `million` runs one half. The million-page crawl takes minutes, and is kept for later.
+`openjdk` or `million` runs one half. The million-page crawl takes about a quarter of an hour of CPU
+time, so it is kept for later runs.
 """
 
 import asyncio
