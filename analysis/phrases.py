@@ -16,6 +16,7 @@ from crawlrank.analysis.subjects import positions_of, weights_in
 _LONGEST_NAME, _LONGEST_SHARED = 8, 3  # words
 _KEY_WORDS, _LONE_KEY_WORDS = 4, 1
 _TRIED = 40
+_SEARCHED_WORDS = 20_000  # of a text, for a shared phrase
 _NUMBERING = re.compile(r"^(?:(?:Chapter|Part|Appendix)\s)?(?:\d+\.|[A-Z]\.(?=\d))+\d*\s+")
 _WITHIN_KANA = re.compile("[\u3041-\u309f]{2}|[\u30a1-\u30ff]{2}")  # which is seldom between words
 _JOINED = re.compile(r"[ \xa0-]?")
@@ -68,7 +69,9 @@ class Subject:
                     if set(re.findall(r"[\n.,;:!?()]", phrase)) <= set(name):
                         yield phrase
             for first, last in (
-                () if fit is Fit.NAME else self._shared(words, loosely=fit is Fit.ANY)
+                ()
+                if fit is Fit.NAME
+                else self._shared(words[:_SEARCHED_WORDS], loosely=fit is Fit.ANY)
             ):
                 gaps = zip(ends[first:last], starts[first + 1 : last + 1], strict=True)
                 edges = (text[starts[at] : ends[at]] for at in (first, last))

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import re
 import shutil
@@ -175,9 +176,11 @@ def times():
     ):
         command = ["sh", "-c", 'exec "$@" > /dev/null', "-", *CRAWLRANK, verb, path, *arguments]
         megabytes = measure(command).megabytes
+        used = sum(os.times()[2:4])
         seconds = statistics.median(measure(command, None).seconds for _ in range(3))
+        cpu = (sum(os.times()[2:4]) - used) / 3
         label = " ".join([verb, *(Path(word).name for word in arguments[:1])])
-        print(f"openjdk: {label:26} {seconds:5.2f} s {megabytes:5.0f} MB")
+        print(f"openjdk: {label:26} {seconds:5.2f} s, {cpu:5.2f} s of CPU, {megabytes:5.0f} MB")
 
 
 def main(part=None, *arguments):

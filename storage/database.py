@@ -133,10 +133,9 @@ def _version(path: Path) -> int:
     if not path.is_file():
         raise stranger
     try:
-        with closing(open_file(path, "ro")) as db:
-            with transaction(db, "DEFERRED"):
-                (owner,), (version,) = (db.execute(f"PRAGMA {name}").fetchone() for name in _MARKS)
-                tables = not owner and db.execute("SELECT 1 FROM sqlite_master").fetchone()
+        with closing(open_file(path, "ro")) as db, transaction(db, "DEFERRED"):
+            (owner,), (version,) = (db.execute(f"PRAGMA {name}").fetchone() for name in _MARKS)
+            tables = not owner and db.execute("SELECT 1 FROM sqlite_master").fetchone()
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname == "SQLITE_NOTADB":
             raise stranger from None

@@ -28,6 +28,7 @@ def shop():
         "/dead-end": page(title="End", text=f"{naming} {prose(1, 20)}"),
         "/linking": about("Linking", naming, "/old-oolong"),
         "/hidden": about("Hidden", naming, head=NOINDEX),
+        "/ghost": about("Page not found", naming),
         "/split": about("Split", "Not oolong. Tea is over."),
         "/french": about("French", naming).replace("<html>", "<html lang=fr>"),
         **{f"/shoes{n}": about(f"Shoes {n}", "Lace the boots.", "/popular") for n in range(6)},

@@ -24,7 +24,7 @@ from crawlrank.api.site.ranked import RankedSite
 from crawlrank.storage import suggestions
 from crawlrank.storage.bulk import read_by_id
 
-_SAMPLED_PAGES, _SAMPLED_LETTERS = 2000, 16_000_000
+_SAMPLED_PAGES, _SAMPLED_LETTERS = 1000, 12_000_000
 _BYTES_AT_ONCE = 2_000_000
 _MOST_THREADS = 4
 _LOCALE_FOLDER = re.compile(r"/([a-z]{2})[-_][A-Z]{2}/")

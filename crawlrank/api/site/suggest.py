@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawlrank.analysis import hollow
 from crawlrank.analysis.folding import Mask
 from crawlrank.analysis.gains import Gains
 from crawlrank.analysis.graph import Ints
@@ -57,14 +58,16 @@ def suggest(
     if not sizes.any():
         raise CrawlrankError("`suggest` needs the pages' text: crawl, or use `import --pages`")
     is_sound = site.is_node & (sizes > 0)
-    is_sound &= ~(symptoms.unindexable | symptoms.empty | check_traps(Finder(site))[1])
+    is_sound &= ~(site.pages.noindex | symptoms.defers | symptoms.broken | symptoms.redirects)
+    is_sound &= ~check_traps(Finder(site))[1]
     pages, node_of = site.ids[is_sound], site.folding.node_of
     if not len(pages):
         return _listing(site, [], [], 0, 0)
     gains = Gains(site.graph, site.scores, site.settings.damping)
     if named is None:
-        wanted, shortlisted = _SOURCES_A_PAGE, _SOURCES_A_PAGE + 1
-        targets = _needy_pages(site, pages, sizes)[: _TRIED_FOR_EACH * needy].tolist()
+        wanted = shortlisted = _SOURCES_A_PAGE
+        neediest = _needy_pages(site, pages, sizes)[: _TRIED_FOR_EACH * needy].tolist()
+        targets = [page for page in neediest if _real_text(db, page)]
     else:
         wanted = limit or len(pages)
         targets, shortlisted = [named], wanted + wanted // 2 + 4
@@ -165,6 +168,13 @@ def _with_anchors(
 ) -> Iterator[_Link]:
     for index, fit in related:
         source, similarity = int(likeness.pages[index]), float(likeness.similarity[index])
-        *_, text = suggestions.description_of(db, source)
-        if anchor := likeness.subject.anchor_in(text, suggestions.anchors_on(db, source), fit):
+        text, linked = _real_text(db, source), suggestions.anchors_on(db, source)
+        if anchor := likeness.subject.anchor_in(text, linked, fit):
             yield _Link(source, likeness.target, round(similarity, 4), anchor)
+
+
+def _real_text(db: Connection, page: int) -> str:
+    """Nothing for a soft 404. Asking this of every page would take as long as the solves."""
+    title, h1, text = suggestions.description_of(db, page)
+    short = text if len(text.encode()) <= hollow.LONGEST_BYTES else None
+    return "" if hollow.says_not_found(title, h1, short) else text

@@ -38,7 +38,14 @@ class Symptoms:
         )
         self.loops &= pages.redirect_to != 0
         self.is_html = site.succeeded & ~self.redirects & site.mask(audits.pages_with_text(site.db))
-        self.soft_404, self.empty = self._hollow_pages()
+
+    @property
+    def soft_404(self) -> Mask:
+        return self._hollow_pages[0]
+
+    @property
+    def empty(self) -> Mask:
+        return self._hollow_pages[1]
 
     @cached_property
     def broken(self) -> Mask:
@@ -116,6 +123,7 @@ class Symptoms:
         lead = "" if end == page else f"redirects to {self.site.url(end)}: "
         return lead + self.fault(end)
 
+    @cached_property
     def _hollow_pages(self) -> tuple[Mask, Mask]:
         site = self.site
         missing, waiting, blank = [], [], []
