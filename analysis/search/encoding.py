@@ -41,8 +41,10 @@ class Encoder:
         self.vocabulary = vocabulary
         self._ids = {term: number for number, term in enumerate(vocabulary)}
         self._chunks: dict[str, _Memo[bytes]] = {}  # by language
-        self._names = _Memo[str](lambda text: self._id(terms.name_of(text)))
-        self._labels = _Memo[str](self._encode_label)
+        self._names = _Memo[str](lambda name: self._encode_names([name], terms.NAME))
+        self._labels = _Memo[str](
+            lambda label: self._encode_names(terms.label_endings(label), terms.LABEL)
+        )
 
     def fields(self, language: str, title: str, text: str, anchors: list[str]) -> Fields:
         encoded = {anchor: self._encode(anchor, language) for anchor in dict.fromkeys(anchors)}
@@ -68,13 +70,10 @@ class Encoder:
     def _encode_chunk(self, language: str, chunk: bytes) -> bytes:
         return b"".join(self._id(terms.term_of(w, language)) for w in terms.words(chunk.decode()))
 
-    def _encode_label(self, label: str) -> bytes:
-        endings = terms.label_endings(label)
-        return b"".join(self._id(term) for end in endings for term in terms.label_terms(end))
+    def _encode_names(self, names: list[str], kind: str) -> bytes:
+        return b"".join(self._id(term) for name in names for term in terms.name_terms(name, kind))
 
-    def _id(self, term: str | None) -> bytes:
-        if term is None:
-            return b""
+    def _id(self, term: str) -> bytes:
         if (number := self._ids.setdefault(term, len(self._ids))) == len(self.vocabulary):
             self.vocabulary.append(term)
         return number.to_bytes(TERM.itemsize, "little")

@@ -17,6 +17,7 @@ from crawlrank.analysis.scripts import WRITTEN_WITHOUT_SPACES
 
 ENGLISH = "en"
 STOP_MARK, NAME_MARK = "_", "="
+NAME, LABEL = "n", "l"  # of a whole page, and of something in it
 
 _STOP_WORDS = frozenset(
     """a about above after again against all also although am among an and another any are as at
@@ -107,10 +108,11 @@ def stem_of(word: str, language: str) -> str:
         return stemmer(word) or word
 
 
-def name_of(text: str) -> str | None:
-    """One term for a whole anchor, title or query, unstemmed: `Collections` is not `Collection`."""
+def name_terms(text: str, kind: str) -> list[str]:
+    """Two terms for a whole name or label: as written, and folded. Neither is stemmed."""
     found = words(text)
-    return NAME_MARK + " ".join(found) if 0 < len(found) <= _LONGEST_NAME else None
+    forms = (f"{kind}={text.strip()}", f"{kind} {' '.join(found)}")
+    return [NAME_MARK + form for form in forms] if 0 < len(found) <= _LONGEST_NAME else []
 
 
 def title_parts(title: str) -> list[str]:
@@ -121,12 +123,6 @@ def title_parts(title: str) -> list[str]:
 def labels(text: str) -> list[str]:
     """What the text defines: the start of each heading, term or signature that prose follows."""
     return [lead for lines in _LABELS.findall("\n\n" + text) for lead in _LEAD.findall(lines)]
-
-
-def label_terms(label: str) -> list[str]:
-    """The terms under which a query finds a label: as it is written, and folded."""
-    name = name_of(label)
-    return [f"{NAME_MARK}:{label.strip()}", f"{NAME_MARK}:{name}"] if name else []
 
 
 def label_endings(label: str) -> list[str]:

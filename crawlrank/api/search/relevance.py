@@ -16,8 +16,8 @@ RESCORED = 100  # the best pages, which are read again for proximity and likenes
 TRUSTED = 10  # those that are taken to be relevant
 ADDED_TERMS = 40
 _PAIRED = 200  # words of a query, for proximity
-# What a page gains, at most, if the query is its name, or a label in it as written, or folded.
-NAME, LABELS = 2.0, (0.5, 0.25)
+# What a page gains, at most, if the query is its name as written or folded, or such a label in it.
+_WITH_CAPITALS, _IN_LOWER_CASE = (1.5, 0.75, 1.25, 0.25), (0.25, 2.0, 0.5, 0.25)
 
 
 class Relevance:
@@ -80,12 +80,12 @@ class Relevance:
 
     def _naming(self) -> Numbers:
         """A gain for the pages whose title, anchors or labels are the query, word for word."""
-        gains = np.zeros(self._statistics.size)
-        if name := terms.name_of(self._query.whole):
-            (pages, counts), *labelled = self._index.named(
-                [name, *terms.label_terms(self._query.whole)]
-            )
-            gains[pages] += NAME * models.saturated(counts["anchors"].astype(np.float64))
-            for postings, gain in zip(labelled, LABELS, strict=True):
-                gains[postings.pages] += gain
+        gains, whole = np.zeros(self._statistics.size), self._query.whole
+        asked = [*terms.name_terms(whole, terms.NAME), *terms.name_terms(whole, terms.LABEL)]
+        found = self._index.named(asked)
+        shares = _WITH_CAPITALS if whole != whole.lower() else _IN_LOWER_CASE
+        for (pages, counts), share in zip(found[:2], shares[:2], strict=False):
+            gains[pages] += share * models.saturated(counts["anchors"].astype(np.float64))
+        for (pages, _), share in zip(found[2:], shares[2:], strict=False):
+            gains[pages] += share / len(pages) ** 0.5 if len(pages) else 0  # "Examples" says little
         return gains
