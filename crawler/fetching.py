@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Callable
 from typing import Any, NamedTuple
 
 import aiohttp
-from yarl import URL
 
 from crawlrank.config import limits
 from crawlrank.config.settings import Settings
@@ -16,12 +15,11 @@ from crawlrank.crawler.extraction import Response, read_headers
 from crawlrank.crawler.messages import Purpose, Request, Trouble, Visit
 from crawlrank.crawler.sitemaps import Listing, SitemapReader, is_sitemap, may_be_sitemap
 from crawlrank.crawler.troubles import TooLarge, describe
-from crawlrank.crawler.urls import origin_of
+from crawlrank.crawler.wire import CHUNK, Client
 
 # The memory budget: every request may hold a small body, and a few at a time a larger one.
 _SMALL_BODY = 512 * 1024
 _LARGE_BODIES_BYTES = 100_000_000
-_CHUNK = 256 * 1024
 _SNIFFED_BYTES = 1024
 _GZIP = b"\x1f\x8b"
 
@@ -47,28 +45,7 @@ class Fetcher:
             resolver=aiohttp.ThreadedResolver(),
             socket_factory=self._guarded_socket if guarded else None,
         )
-        tracing = aiohttp.TraceConfig()
-        tracing.on_request_headers_sent.append(_on_headers_sent)
-        self._session = self._open_session(connector, [])
-        self._traced_session = self._open_session(connector, [tracing])
-
-    def _open_session(
-        self, connector: aiohttp.TCPConnector, tracing: list[aiohttp.TraceConfig]
-    ) -> aiohttp.ClientSession:
-        session = aiohttp.ClientSession(
-            connector=connector,
-            headers={"User-Agent": self._settings.user_agent, "Accept": "text/html,*/*;q=0.8"},
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),
-            proxy=self._settings.proxy,
-            trace_configs=tracing,
-            read_bufsize=_CHUNK,
-            max_line_size=limits.HEADER_BYTES,
-            max_field_size=limits.HEADER_BYTES,
-            max_headers=limits.HEADERS,
-        )
-        session._retry_connection = False  # a silent second request would evade politeness
-        return session
+        self._client = Client(settings, connector)
 
     def _guarded_socket(self, address: tuple[Any, ...]) -> socket.socket:
         family, kind, protocol, _, (host, port, *_) = address
@@ -79,25 +56,21 @@ class Fetcher:
     async def fetch(self, request: Request, on_sent: Callable[[], None]) -> Download | Visit:
         """A Visit stands for a failure."""
         self._trusted.update(request.trusted)
-        session = self._traced_session if request.report_sending else self._session
         started, response = self._clock(), None
         try:
-            async with (
-                asyncio.timeout(self._settings.timeout) as deadline,
-                session.get(
-                    _verbatim(request.url),
-                    headers=request.headers,
-                    allow_redirects=False,
-                    trace_request_ctx=on_sent,
-                ) as reply,
-            ):
-                response = Response(request.url, reply.status, read_headers(reply.raw_headers))
-                download = Download(response, self._clock() - started)
-                if reply.status == 407:
-                    return Visit(trouble=Trouble.NO_TRUST, reason="the proxy wants a login (407)")
-                if 200 <= reply.status < 300 and _wants_body(request.purpose, response):
-                    return await self._read(request.purpose, download, reply.content, deadline)
-                return download
+            async with asyncio.timeout(self._settings.timeout) as deadline:
+                reply = await self._client.get(request.url, request.headers, on_sent)
+                try:
+                    response = Response(request.url, reply.status, read_headers(reply.headers))
+                    download = Download(response, self._clock() - started)
+                    if reply.status == 407:
+                        reason = "the proxy wants a login (407)"
+                        return Visit(trouble=Trouble.NO_TRUST, reason=reason)
+                    if 200 <= reply.status < 300 and _wants_body(request.purpose, response):
+                        return await self._read(request.purpose, download, reply.body, deadline)
+                    return download
+                finally:
+                    reply.connection.release()
         except Exception as error:  # whatever a server provokes must cost only that URL
             trouble, reason = describe(error, self._settings, answered=response is not None)
             if response is None:
@@ -109,7 +82,7 @@ class Fetcher:
         self, purpose: int, download: Download, stream: aiohttp.StreamReader, limit: asyncio.Timeout
     ) -> Download:
         response = download.response
-        chunks: AsyncIterator[bytes] = stream.iter_chunked(_CHUNK)
+        chunks: AsyncIterator[bytes] = stream.iter_chunked(CHUNK)
         if (response.header("content-encoding") or "").lower() == "x-gzip":
             chunks = _gunzip(b"", chunks)
         start = b""
@@ -145,22 +118,10 @@ class Fetcher:
         raise TooLarge
 
 
-def _verbatim(url: str) -> URL:
-    if not url.endswith("?"):
-        return URL(url, encoded=True)
-    origin = origin_of(url)  # yarl would drop an empty query
-    return URL(origin, encoded=True).with_path(url[len(origin) :], encoded=True)
-
-
 def _wants_body(purpose: int, response: Response) -> bool:
     if purpose == Purpose.SEED:
         return response.is_html() or may_be_sitemap(response.media_type)
     return response.is_html() if purpose == Purpose.PAGE else purpose != Purpose.STATUS
-
-
-async def _on_headers_sent(_session: object, context: Any, _parameters: object) -> None:
-    # The headers reach the socket just after this returns, and the time must not be too early.
-    asyncio.get_running_loop().call_soon(context.trace_request_ctx)
 
 
 async def _acquire_off_the_clock(semaphore: asyncio.Semaphore, deadline: asyncio.Timeout) -> None:
@@ -178,7 +139,7 @@ async def _gunzip(data: bytes, chunks: AsyncIterator[bytes]) -> AsyncIterator[by
             if not _GZIP.startswith(data[:2]):
                 return
             inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-        while inflated := inflater.decompress(data, _CHUNK):
+        while inflated := inflater.decompress(data, CHUNK):
             yield inflated
             data = inflater.unconsumed_tail
             if inflater.eof:

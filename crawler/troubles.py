@@ -6,7 +6,7 @@ import ssl
 import zlib
 
 import aiohttp
-from aiohttp.http_exceptions import ContentEncodingError
+from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
 
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.addresses import PRIVATE_ADDRESS
@@ -32,7 +32,7 @@ def describe(error: Exception, settings: Settings, *, answered: bool) -> tuple[T
         return _describe_connection(error.os_error, through_proxy=bool(settings.proxy))
     if isinstance(error, zlib.error) or isinstance(error.__cause__, ContentEncodingError):
         return Trouble.UNUSABLE, "the body could not be decompressed"
-    if isinstance(error, aiohttp.ClientResponseError):
+    if isinstance(error, HttpProcessingError | aiohttp.ClientResponseError):
         cause = error.message.strip().partition("\n")[0].partition(": b")[0].strip(": ")
         return Trouble.UNUSABLE, f"malformed HTTP response: {cause[:80]!a}"
     if isinstance(error, ValueError):

@@ -65,8 +65,9 @@ class _Worker:
 
     async def _visit(self, request: Request) -> None:
         def report_sending() -> None:
-            self._channel.send(Sent(request.ticket, time.monotonic()))
-            self._channel.flush()
+            if request.report_sending:
+                self._channel.send(Sent(request.ticket, time.monotonic()))
+                self._channel.flush()
 
         try:
             download = await self._fetcher.fetch(request, report_sending)
