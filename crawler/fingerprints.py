@@ -1,6 +1,7 @@
 """What a page says beyond repeating its own URL and the date."""
 
 import re
+from itertools import filterfalse
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
@@ -16,6 +17,7 @@ _DATE = re.compile(
     rf"{_YEAR})(?!\d)"
 )
 _CLOCK = re.compile(r"\b\d\d?:\d\d:\d\d\b|\b\d+(?:[.,]\d+)? ?(?:ms|milliseconds|secs?|seconds)\b")
+_MAY_HAVE_CLOCK, _MAY_HAVE_DATE = re.compile(r"\d ?[:ms]"), re.compile(r"[12][0-289]\d\d")
 _DAYS_IN_A_ROW = 5
 
 
@@ -34,14 +36,16 @@ def words_of_url(url: str) -> set[str]:
 
 def fingerprint(path: str, page: Page, *, is_dated: bool) -> Fingerprint:
     content, dates = _content(page), 0
-    if re.search(r"\d", content):
-        content, dates = _DATE.subn(" ", _CLOCK.sub(" ", content))
+    if _MAY_HAVE_CLOCK.search(content):  # these two searches are much the quicker
+        content = _CLOCK.sub(" ", content)
+    if _MAY_HAVE_DATE.search(content):
+        content, dates = _DATE.subn(" ", content)
     words = _WORD.findall(content)
     if dates or is_dated:
         words = _without_calendar(words)
     own = words_of_url(path)
     own |= {str(int(number) + step) for number in _NUMBER.findall(path) for step in (-1, 0, 1)}
-    return Fingerprint(hash(tuple(word for word in words if word not in own)), dates > 0)
+    return Fingerprint(hash(tuple(filterfalse(own.__contains__, words))), dates > 0)
 
 
 def _content(page: Page) -> str:

@@ -43,7 +43,7 @@ def before_start(stack: Table, depth: int, traits: int, document: int) -> int:
     if parent & v.TABULAR:
         return IRREGULAR
     if traits & v.BLOCK and state & v.P:
-        if not parent & v.P or traits >> v.LEVEL:  # what a table does depends on the doctype
+        if not parent & v.P or (traits >> v.LEVEL and not document & v.STANDARD):
             return IRREGULAR
         depth -= 1
         parent = stack[depth, TRAITS]

@@ -1,5 +1,6 @@
 """Running the pass: directly if it can, and otherwise on what Lexbor makes of the page."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from crawlrank.crawler.markup import vocabulary as v
 from crawlrank.crawler.markup.tokens import make_table
 
 _USUAL_PAGE = 1 << 20  # a larger one gets buffers that are not kept
+_STANDARD_DOCTYPE = re.compile(r"[ \t\r\n]*<!doctype html>", re.IGNORECASE | re.ASCII)
 
 
 class Note(NamedTuple):
@@ -81,9 +83,10 @@ class Scanner:
         source = np.frombuffer(markup.encode() + b">", np.uint8)
         room = self._buffers if len(source) <= _USUAL_PAGE else _Buffers(len(source))
         tables = (self._words, self._entities, room.stack, room.spans, room.links, room.out)
+        mode = v.STANDARD if _STANDARD_DOCTYPE.match(markup) else 0
         for guess in (True, False):
             pens = np.zeros((writing.ROWS, 3), np.int64)
-            count, document = walk.walk(source, *tables, pens, repaired, selected, guess)
+            count, document = walk.walk(source, *tables, pens, repaired, selected, guess, mode)
             if count == walk.GAVE_UP:
                 return None
             if pens.item(writing.TEXT, writing.SIZE):

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.analysis.bytewise import STRIDE, distance_to
 from crawlrank.analysis.jit import loop, wide
 from crawlrank.crawler.markup import vocabulary as v
 
@@ -41,6 +42,11 @@ def is_letter(byte: int) -> bool:
 @loop
 def find(source: Bytes, index: int, byte: int) -> int:
     last = len(source) - 1
+    while index + STRIDE <= last:
+        distance: int = distance_to(source, index, byte)
+        index += distance
+        if distance < STRIDE:
+            return index
     while index < last and at(source, index) != byte:
         index += 1
     return index
@@ -169,7 +175,7 @@ def skip_raw_text(source: Bytes, index: int, name: int, is_script: bool) -> int:
                 commented = is_script
         elif byte == GT and _are_dashes(source, index - 2):
             commented = nested = False
-        index += 1
+        index = index + 1 if commented else find(source, index + 1, wide(LT))
     return len(source) - 1
 
 

@@ -64,6 +64,7 @@ INHERITED = (1 << 17) - 4
     ODD,  # has parsing rules of its own
 ) = (1 << bit for bit in range(31, 49))
 LEVEL = 49  # the bits from here on hold its level in a table: 1 for the table, 4 for a cell
+STANDARD = 1 << 60  # of a document: its doctype asks for no quirks
 
 # The attributes that are read. The value of those from ROLE on is a list of words.
 (

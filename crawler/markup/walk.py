@@ -61,9 +61,10 @@ def walk(
     repaired: bool,
     selected: bool,
     guess: bool,
+    document: int,
 ) -> tuple[int, int]:
     """The number of links, or GAVE_UP; and the document's traits, such as MAIN and PASSWORD."""
-    index = depth = document = count = wide(0)
+    index = depth = count = wide(0)
     link_depth = heading_depth = 0  # of the elements whose text is being read
     last, collapsed = len(source) - 1, wide(0)
     while index < last:
