@@ -16,6 +16,7 @@ NAMES = (
     "site_questions",
     "report",
     "cluster",
+    "everything",
 )
 
 name, *arguments = sys.argv[1:] or [None]

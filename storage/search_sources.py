@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import parse_integers, read_integers
-from crawlrank.storage.codes import LinkFlag, State
+from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
 from crawlrank.storage.database import Connection
 
 # A page that names another as its canonical is its duplicate, once `rank` has accepted that.
@@ -21,6 +21,7 @@ _SEARCHABLE = f"""
         AND NOT (canonical NOTNULL AND EXISTS (
             SELECT 1 FROM stand_ins JOIN fetches AS other ON other.id = node
             WHERE page = frontier.id AND node != page AND other.noindex IS NOT 1))"""
+_TEXT = "coalesce(nullif(text, ''), description, '')"
 _IN_ORDER = """FROM json_each(?) CROSS JOIN urls ON urls.id = value
     LEFT JOIN fetches ON fetches.id = value LEFT JOIN texts ON texts.id = value"""
 
@@ -33,7 +34,7 @@ class Source(NamedTuple):
 
 
 def read_sources(db: Connection, first: int, end: int) -> Iterator[Source]:
-    query = f"SELECT id, lang, ifnull(title, ''), ifnull(text, '') {_SEARCHABLE}"
+    query = f"SELECT id, lang, ifnull(title, ''), {_TEXT} {_SEARCHABLE}"
     return map(Source._make, db.execute(query, (first, end)))
 
 
@@ -53,6 +54,18 @@ def read_anchors(db: Connection, first: int, end: int) -> dict[int, Counter[str]
     return anchors
 
 
+def read_orphans(db: Connection, size: int) -> NDArray[np.bool_]:
+    """The ranked pages without inlinks, and the crawled ones that no click path leads to."""
+    orphans = np.zeros(size, np.bool_)
+    table = """(SELECT page AS id, inlinks, state, depth FROM ranks JOIN frontier ON id = page
+        WHERE generation = (SELECT value FROM meta WHERE key = 'generation'))"""
+    is_cut_off = (
+        f"depth = {NO_DEPTH} AND state = {State.FETCHED:d} AND EXISTS (SELECT 1 FROM seeds)"
+    )
+    read_integers(db, table, {f"inlinks = 0 OR {is_cut_off}": orphans})
+    return orphans
+
+
 def read_topic_ranks(db: Connection, topic: int, size: int) -> NDArray[np.float64]:
     scores = np.zeros(size)
     table = f"""(SELECT page AS id, score FROM topic_ranks WHERE topic = {topic:d}
@@ -63,8 +76,7 @@ def read_topic_ranks(db: Connection, topic: int, size: int) -> NDArray[np.float6
 
 def read_shown(db: Connection, pages: Sequence[int]) -> Iterator[tuple[str, str | None, str, str]]:
     """URL, title, language, and the text or else the description, in the order given."""
-    columns = "url, title, lang, coalesce(nullif(text, ''), description, '')"
-    return db.execute(f"SELECT {columns} {_IN_ORDER}", (json.dumps(pages),))
+    return db.execute(f"SELECT url, title, lang, {_TEXT} {_IN_ORDER}", (json.dumps(pages),))
 
 
 def read_titles(db: Connection, pages: Sequence[int]) -> Iterator[tuple[str, str | None]]:

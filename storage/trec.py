@@ -12,7 +12,8 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.cells import printable
 from crawlrank.storage.delimited import bad_row, header_word, open_text, read_rows
 
-_QUERY = re.compile(r'\s*("?)([^\s,;|:"]+)\1(?: *([\t,;|:]) *| +)(.*?)\s*')
+_TABBED = re.compile(r'("?)([^\s"]+)\1 *(\t)\s*(.*)')
+_QUERY = re.compile(r'("?)([^\s,;|:"]+)\1(?: *+([,;|:]) *| +)(.*)')
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _GRADE = re.compile(r"[-+]?\d+(?:[.,]0*)?")
 _IDS = ("id", "qid", "queryid", "query", "topic", "topicid", "num", "number")
@@ -24,9 +25,8 @@ def read_queries(path: Path) -> dict[str, str]:
     """Not read as a table: a query may hold any separator, and its quotes mean a phrase."""
     with open_text(path) as file:
         written = [(line, text) for line, text in enumerate(file, 1) if text.strip(" \t,;|\r\n")]
-    rows = [
-        (n, _QUERY.fullmatch(text)) for n, text in written if not text.startswith(("#", "sep="))
-    ]
+    lines = [(n, text.strip()) for n, text in written if not text.startswith(("#", "sep="))]
+    rows = [(n, _TABBED.fullmatch(text) or _QUERY.fullmatch(text)) for n, text in lines]
     separators = Counter(found[3] for _, found in rows if found)
     separator = max(separators, key=lambda s: (separators[s], s is not None), default=None)
     queries: dict[str, str] = {}

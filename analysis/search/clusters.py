@@ -1,7 +1,8 @@
 """Grouping results by hierarchical clustering on the TF-IDF cosine of title and snippet."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -11,14 +12,19 @@ from scipy.spatial.distance import squareform
 from crawlrank.analysis.search import terms
 from crawlrank.analysis.search.priors import Numbers
 
+Result = tuple[str, str, str | None]  # title, snippet and language
+
 TITLE_WEIGHT = 2
+# Japanese words are told by their script; hiragana is mostly grammar.
+_WRITTEN = re.compile(r"[\u30a1-\u30fc]+|[\u3400-\u9fff]+|[^\s\d!-@\[-`{-~\u2000-\u9fff]+")
+_LONGEST_SHOWN = 8  # characters of a script without spaces
 _LABEL_WORDS = 3
 
 
 def cluster(
-    results: Sequence[tuple[str, str]], query: Sequence[str], count: int, linkage: str
+    results: Sequence[Result], query: Sequence[str], count: int, linkage: str
 ) -> list[tuple[int, str]]:
-    """For each title and snippet: its cluster, numbered in order of appearance, and the label."""
+    """For each result: its cluster, numbered in order of appearance, and the label."""
     vectors, spellings = _vectors(results, query)
     groups = [0] * len(results)
     if len(results) > 1:
@@ -36,26 +42,35 @@ def _cut(tree: Numbers, count: int) -> list[int]:
     return list(hierarchy.fcluster(tree, count, "maxclust"))
 
 
-def _vectors(
-    results: Sequence[tuple[str, str]], query: Sequence[str]
-) -> tuple[sparse.csr_array, list[str]]:
+def _vectors(results: Sequence[Result], query: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
     """A row of length 1 for each result, and the usual spelling of each column's term."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     columns: dict[str, int] = {}
     counts: Counter[tuple[int, int]] = Counter()
-    asked = set(map(terms.term_of, query))  # they tell no result from another
-    for row, (title, snippet) in enumerate(results):
+    for row, (title, snippet, lang) in enumerate(results):
+        language = terms.language_of(lang)
+        asked = {terms.term_of(word, language) for word in query}  # they tell no result apart
         for text, weight in ((title, TITLE_WEIGHT), (snippet, 1)):
-            for word in terms.words(text):
-                term = terms.term_of(word)
-                if len(word) > 1 and not terms.is_stop_word(word) and term not in asked:
-                    spellings[term][word] += 1
+            for written, term in _terms(text, language):
+                if term not in asked:
+                    spellings[term][written] += 1
                     counts[row, columns.setdefault(term, len(columns))] += weight
     rows, places = np.array(list(counts), np.int64).reshape(-1, 2).T
     weights = np.array(list(counts.values())) * np.log2(len(results) / np.bincount(places)[places])
     weights /= np.sqrt(np.bincount(rows, weights**2))[rows] + 1e-300
     matrix = sparse.csr_array((weights, (rows, places)), shape=(len(results), len(columns)))
     return matrix, [spellings[term].most_common(1)[0][0] for term in columns]
+
+
+def _terms(text: str, language: str) -> Iterator[tuple[str, str]]:
+    """Each with the word as written. Beyond English, short words are taken for stop words."""
+    for written in _WRITTEN.findall(text):
+        for word in terms.words(written):
+            is_unspaced = terms.is_unspaced(word)
+            shortest = 2 if is_unspaced or language == terms.ENGLISH else 4
+            if len(word) >= shortest and not terms.is_stop_word(word):
+                is_cut = is_unspaced and len(written) > _LONGEST_SHOWN
+                yield word if is_cut else written.lower(), terms.term_of(word, language)
 
 
 def _label(
@@ -65,5 +80,5 @@ def _label(
     inside, outside = vectors[members], vectors[~members]
     lead = inside.sum(axis=0) / inside.shape[0] - outside.sum(axis=0) / max(outside.shape[0], 1)
     telling = lead * (inside > 0).sum(axis=0)
-    best = (at for at in np.argsort(-telling, kind="stable") if telling[at] > 0)
-    return ", ".join([words[at] for at in best if not words[at].isdigit()][:_LABEL_WORDS])
+    best = (words[at] for at in np.argsort(-telling, kind="stable") if telling[at] > 0)
+    return ", ".join(list(dict.fromkeys(best))[:_LABEL_WORDS])

@@ -5,21 +5,21 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.floating]
 
-_ORPHAN = 0.2
+_ORPHAN = 0.25
 _OFF_TOPIC = 0.01
 
 
-def link_prior(pageranks: Numbers) -> Numbers:
-    """It rises steeply with a page's first links, and then levels off.
+def link_prior(pageranks: Numbers, is_orphan: NDArray[np.bool_]) -> Numbers:
+    """From 1/2 for the least PageRank toward 1, and far less for a page that nothing leads to.
 
-    So a page that nobody links to falls far behind, while ten thousand links from a footer are
-    worth little more than a hundred. An unranked page counts as the median. Empty if all are equal.
+    It levels off early, so that ten thousand links from a footer are worth little more than a
+    hundred. An unranked page counts as the median. Empty if all pages are equal.
     """
     ranked = pageranks[pageranks > 0]
     if not len(ranked) or ranked.max() < 1.0001 * ranked.min():
         return np.zeros(0, np.float32)
-    earned = np.where(pageranks > 0, pageranks, np.median(ranked)) / ranked.min() - 1
-    return np.asarray((earned + _ORPHAN) / (earned + _ORPHAN + 1), np.float32)
+    relative = np.where(pageranks > 0, pageranks, np.median(ranked)) / ranked.min()
+    return np.asarray(relative / (relative + 1) * np.where(is_orphan, _ORPHAN, 1), np.float32)
 
 
 def topic_prior(scores: Numbers, pages: int) -> Numbers:

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 from crawlrank.analysis.search import terms
 
-_PART = re.compile(r'((?<!\S)-)?["“„«]([^"“”„«»]*)["”“»]|((?<!\S)-(?=[^\W\d]))?([^\s"“”„«»]+)')
-_PROSE = 10  # among this many other words, quotation marks are only punctuation
+# A minus excludes only before a word of some length: `-m` and `-1` are what people look for.
+_PART = re.compile(
+    r'((?<!\S)-)?(?<![0-9])["“„«]([^"“”„«»]*)["”“»]'
+    r'|((?<!\S)-(?=[^\W\d]\S|[^\x00-\u2e7f]))?([^\s"“”„«»]+)'
+)
+_PROSE = 10  # among this many other words, quotation marks and minus signs are only punctuation
 
 
 @dataclass(frozen=True)
@@ -18,20 +22,18 @@ class Query:
 
 
 def parse(text: str) -> Query:
-    wanted, required, excluded, loose = [], [], [], 0
-    for minus_phrase, phrase, minus_word, word in _PART.findall(text):
+    parts = _PART.findall(text)
+    is_prose = sum(bool(word and not minus) for _, _, minus, word in parts) >= _PROSE
+    wanted, required, excluded = [], [], []
+    for minus_phrase, phrase, minus_word, word in parts:
         if not (found := terms.words(phrase or word)):
             continue
-        if minus_phrase or minus_word:
+        if (minus_phrase or minus_word) and not is_prose:
             excluded.append(found)
             continue
         wanted.append(phrase or word)
-        if phrase:
+        if phrase and not is_prose:
             required.append(found)
-        else:
-            loose += 1
-    if loose >= _PROSE:
-        required = []
     every = [word for part in wanted for word in _without_lone_characters(terms.words(part))]
     telling = [word for word in every if not terms.is_stop_word(word)]
     return Query(telling or every, required, excluded, " ".join(wanted))

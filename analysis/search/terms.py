@@ -32,6 +32,15 @@ _STOP_WORDS = frozenset(
 )
 _LONGEST_WORD = 64
 _LONGEST_NAME = 8
+_PIECE = 1000
+# Folding takes accents from endings that these stemmers know only with them.
+_ACCENTED_ENDINGS = {
+    "es": "ación ución ía ían ías ió",
+    "fr": "ée ées ité ités èrent ière ières",
+    "hu": "ból tól ról nál nél ért ság ség",
+    "it": "ità",
+    "pt": "ção ções ência ências ância ável ível",
+}
 _HANGUL = (0xAC00, 0xD7AF)  # it has spaces, but particles cling to its words
 _UNSPACED = "".join(f"{chr(low)}-{chr(high)}" for low, high in (*WRITTEN_WITHOUT_SPACES, _HANGUL))
 _ACCENTS = re.compile("(?<![\u0400-\u052f])[\u0300-\u036f]+|[\u05b0-\u05bc\u064b-\u0652]")
@@ -61,6 +70,8 @@ _letters = _Letters()
 
 def fold(text: str) -> str:
     """Without case, accents or punctuation."""
+    if len(text) > _PIECE and not text.isascii():  # normalising is quadratic in a run of accents
+        return "".join(fold(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
     if not text.isascii():
         decomposed = unicodedata.normalize("NFKD", text.replace("™", " ")).casefold()
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
@@ -104,8 +115,13 @@ def term_of(word: str, language: str = ENGLISH) -> str:
 def stem_of(word: str, language: str) -> str:
     stemmer = _stemmer(language)
     assert stemmer
+    for plain, accented in _endings(language):
+        if word.endswith(plain):
+            word = word.removesuffix(plain) + accented
+            break
     with _one_stemming:
-        return stemmer(word) or word
+        stem = stemmer(word) or word
+    return stem if stem.isascii() else fold(stem)
 
 
 def name_terms(text: str, kind: str) -> list[str]:
@@ -144,6 +160,11 @@ def _pieces(word: str) -> Iterator[str]:
 @cache
 def _unspaced_run() -> re.Pattern[str]:
     return re.compile(f"([{_UNSPACED}]+)")  # slow to compile, and most queries do without
+
+
+@cache
+def _endings(language: str) -> list[tuple[str, str]]:
+    return [(fold(ending), ending) for ending in _ACCENTED_ENDINGS.get(language, "").split()]
 
 
 _one_stemming = threading.Lock()  # a stemmer has state

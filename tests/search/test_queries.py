@@ -16,6 +16,9 @@ PAGES = {
     "kyoto": "京都には猫がいる。",
     "beijing": "我们在北京学习Python编程",
     "haus": {"text": "Die alten Häuser an der Straße.", "lang": "de-AT"},
+    "pt": {"text": "As informações", "lang": "pt"},
+    "fr": {"text": "La version installée", "lang": "fr"},
+    "venv": "Type python -m venv",
     "hindi": "हिन्दी भाषा",
 }
 
@@ -44,7 +47,11 @@ def test_what_a_query_finds(corpus):
         "京都": "tokyo kyoto",
         "猫": "kyoto",
         "学习": "beijing",
-        "python": "beijing",
+        "python": "beijing venv",
+        "-m venv": "venv",
+        "informação installé": "pt fr",
+        "informacoes": "pt",
+        '5" x 7" shoe': "run shoe",
         '"天気は晴れ"': "tokyo",
         "haus strasse": "haus",
         "भाषा": "hindi",

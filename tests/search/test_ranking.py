@@ -49,6 +49,16 @@ def test_links_beat_stuffing_and_the_footer_does_not_take_over(corpus, title):
     assert db.urls("widgets", link_weight=1) == ["privacy", "real", "spam"]
 
 
+def test_the_footer_loses_to_the_least_linked_page(corpus):
+    pages = {f"post{n}": prose(n, 100) for n in range(60)}
+    links = [(f"archive{n % 3}", f"post{n}") for n in range(60)]
+    links += [("home", f"archive{n}") for n in range(3)]
+    links += [(url, hub) for url in pages for hub in ("home", "privacy")]
+    pages["post7"] = {"title": "How to brew oolong", "text": "Brew oolong hot. " + prose(7, 100)}
+    pages["privacy"] = "We sell oolong. " + prose("privacy", 100)
+    assert corpus(pages, links).urls("oolong") == ["post7", "privacy"]
+
+
 def test_words_together_and_definitions_rank_higher(corpus):
     db = corpus(
         {

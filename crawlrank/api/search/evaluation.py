@@ -46,7 +46,7 @@ def evaluate(
     with open_index(path) as index:
         judged = _with_stored_urls(index.db, {name: judged[name] for name in shared}, files[1])
         for name in queries if run else shared:
-            pages, scores, _ = rank_pages(index, parse(queries[name]), options)
+            pages, scores, *_ = rank_pages(index, parse(queries[name]), options)
             urls = read_by_id(index.db, "urls", "url", pages[:depth])
             rankings[name] = [(url, scores.item(page)) for page, url in urls]
     if run:

@@ -122,7 +122,8 @@ def _ranks(db: Connection, size: int) -> Iterator[tuple[str, NDArray[Any]]]:
     folded, nodes, _ = snapshot.read_folds(db, get_meta(db, "generation"))
     node_of = np.zeros(known, np.int64)
     node_of[folded] = nodes
-    yield "prior", link_prior(resume.read_pageranks(db, known)[node_of][:size])
+    pageranks, orphans = resume.read_pageranks(db, known), search_sources.read_orphans(db, known)
+    yield "prior", link_prior(pageranks[node_of][:size], orphans[node_of][:size])
     for topic in read_topics(db):
         scores = search_sources.read_topic_ranks(db, topic.id, known)
         if scores.any():

@@ -1,6 +1,5 @@
 """The methods that this package gives `Database`."""
 
-import logging
 import math
 import os
 from collections.abc import Iterator
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from crawlrank.analysis.search.query import Query
     from crawlrank.api.search.index import Index
     from crawlrank.api.search.results import Ranking
-
-log = logging.getLogger(__name__)
 
 File = str | os.PathLike[str]
 
@@ -59,7 +56,7 @@ class SearchMethods(Handle):
 
         By default `n` is 10, or that for each cluster. `"a phrase"` must be there, `-word` not.
         """
-        from crawlrank.api.search.results import as_rows, clustered
+        from crawlrank.api.search.results import as_rows
 
         require_count("--offset", offset)
         require_count("--clusters", clusters := clusters or 0)
@@ -67,8 +64,7 @@ class SearchMethods(Handle):
         limit = row_limit(10 * (clusters or 1) if n is None else n) or MOST_RESULTS
         options = _options(model, link_weight, topic, relevant, irrelevant)
         with self._searching(query, options) as (index, parsed, ranking):
-            rows = as_rows(index, parsed, ranking, slice(offset, offset + limit))
-        return clustered(rows, parsed, clusters, linkage) if clusters else rows
+            return as_rows(index, parsed, ranking, slice(offset, offset + limit), clusters, linkage)
 
     def hits(
         self, query: str, n: int = 20, *, by: str = "authority", root: int = 50, inlinks: int = 50
@@ -113,19 +109,16 @@ class SearchMethods(Handle):
     ) -> Iterator[tuple["Index", "Query", "Ranking"]]:
         from crawlrank.analysis.search.query import parse
         from crawlrank.api.search.index import open_index
-        from crawlrank.api.search.results import rank_pages
+        from crawlrank.api.search.results import announce, rank_pages
 
         parsed = parse(str(query))
         with open_index(self.path) as index:
             if not index.statistics.pages:
-                raise CrawlrankError(f"{self.path} holds no text: `crawl`, or `import --pages`")
+                raise CrawlrankError(
+                    f"{self.path} holds no text yet; pages come from `crawl` or `import`"
+                )
             ranking = rank_pages(index, parsed, options)
-            likely = sorted(ranking.topics.items(), key=lambda item: -item[1])[:3]
-            if likely:
-                log.info("topics: %s", ", ".join(f"{name} {share:.0%}" for name, share in likely))
-            if not len(ranking.pages):
-                only_excludes = parsed.excluded and not parsed.words
-                log.info("no page matches" + ": the query only excludes" * bool(only_excludes))
+            announce(parsed, ranking)
             yield index, parsed, ranking
 
 

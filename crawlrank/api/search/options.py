@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from crawlrank.config.errors import UsageError
 
 MODELS = ("bm25", "bm25-plain", "tfidf")
-LINKAGES = ("average", "single", "complete")
+LINKAGES = ("complete", "average", "single")
 LINK_WEIGHT = 0.3
 MOST_RESULTS = 1000
 

@@ -15,6 +15,7 @@ from crawlrank.api.search.index import Index
 RESCORED = 100  # the best pages, which are read again for proximity and likeness
 TRUSTED = 10  # those that are taken to be relevant
 ADDED_TERMS = 40
+_FAINT = 0.4  # neighbours that are less alike than this in all pass on less than half
 _PAIRED = 200  # words of a query, for proximity
 # What a page gains, at most, if the query is its name as written or folded, or such a label in it.
 _WITH_CAPITALS, _IN_LOWER_CASE = (1.5, 0.75, 1.25, 0.25), (0.25, 2.0, 0.5, 0.25)
@@ -35,8 +36,10 @@ class Relevance:
             self._matches[postings.pages] = True
         for phrase in query.required:
             self._matches &= np.bincount(index.with_phrase(phrase), None, len(self._matches)) > 0
+        before = np.count_nonzero(self._matches)
         for phrase in query.excluded:
             self._matches[index.with_phrase(phrase)] = False
+        self.left_out = int(before - np.count_nonzero(self._matches))
 
     def tfidf(self) -> Numbers:
         # A word that every page has weighs nothing, and still matches.
@@ -58,7 +61,7 @@ class Relevance:
         # Pages that are alike should score alike (Diaz, 2005).
         top = best(scores * standing, RESCORED)
         likeness = nearest(self._index.vectors(top).similarities())
-        scores[top] += likeness @ scores[top] / (likeness.sum(axis=1) + 0.1)
+        scores[top] += likeness @ scores[top] / (likeness.sum(axis=1) + _FAINT)
         return scores * named
 
     def _proximity(self, pages: Pages) -> Numbers | float:

@@ -15,6 +15,7 @@ from crawlrank.api.search.index import Index
 from crawlrank.api.search.options import MOST_RESULTS, Options
 from crawlrank.api.search.relevance import Relevance
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.wording import counted
 from crawlrank.storage.reports import Listing
 from crawlrank.storage.search_sources import read_shown
 from crawlrank.storage.topics import find_topic, topic_names
@@ -29,6 +30,7 @@ class Ranking(NamedTuple):
     pages: Pages  # the best first
     scores: Numbers  # by page id
     topics: dict[str, float]  # the weight that `auto` gave each
+    left_out: int  # pages that match but for a `-word`
 
 
 def rank_pages(index: Index, query: Query, options: Options) -> Ranking:
@@ -50,25 +52,33 @@ def rank_pages(index: Index, query: Query, options: Options) -> Ranking:
         scores[found] = scores[found] ** (1 - weight) * links[found].astype(np.float64) ** weight
     if len(liked) or len(disliked):
         marking.rerank(index, scores, liked, disliked)
-    return Ranking(best(scores, MOST_RESULTS), scores, topics)
+    return Ranking(best(scores, MOST_RESULTS), scores, topics, relevance.left_out)
 
 
-def as_rows(index: Index, query: Query, ranking: Ranking, shown: slice) -> Listing:
-    pages = ranking.pages[shown].tolist()
-    rows = (
-        (url, title, ranking.scores.item(page), snippet(text, query.words, lang))
-        for page, (url, title, lang, text) in zip(pages, read_shown(index.db, pages), strict=True)
-    )
-    return Listing(_COLUMNS, rows)
+def announce(query: Query, ranking: Ranking) -> None:
+    if likely := sorted(ranking.topics.items(), key=lambda item: -item[1])[:3]:
+        log.info("topics: %s", ", ".join(f"{name} {share:.0%}" for name, share in likely))
+    if query.excluded:
+        phrases = " or ".join(repr(" ".join(words)) for words in query.excluded)
+        log.info("left out %s with %s", counted(ranking.left_out, "page"), phrases)
+    if not len(ranking.pages):
+        log.info("no page matches" if query.words else "the query has no word to look for")
 
 
-def clustered(rows: Listing, query: Query, count: int, linkage: str) -> Listing:
-    """The rows, cluster by cluster."""
+def as_rows(
+    index: Index, query: Query, ranking: Ranking, shown: slice, clusters: int, linkage: str
+) -> Listing:
+    """With `clusters`, the rows come cluster by cluster."""
+    pages, rows, texts = ranking.pages[shown].tolist(), [], []
+    for page, (url, title, lang, text) in zip(pages, read_shown(index.db, pages), strict=True):
+        rows.append((url, title, ranking.scores.item(page), snippet(text, query.words, lang)))
+        texts.append((title or "", rows[-1][-1], lang))
+    if not clusters:
+        return Listing(_COLUMNS, rows)
     from crawlrank.analysis.search.clusters import cluster  # SciPy is slow to import
 
-    texts = [(row["title"] or "", row["snippet"]) for row in rows]
-    groups = cluster(texts, query.words, count, linkage) if rows else []
-    cells = [(*row.values(), *group) for row, group in zip(rows, groups, strict=True)]
+    groups = cluster(texts, query.words, clusters, linkage) if rows else []
+    cells = [(*row, *group) for row, group in zip(rows, groups, strict=True)]
     return Listing((*_COLUMNS, "cluster", "label"), sorted(cells, key=lambda row: row[-2]))
 
 
