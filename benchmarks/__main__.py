@@ -1,7 +1,9 @@
 """`make bench`, or `make bench ARGS='speed openjdk'` for one benchmark and its arguments."""
 
+import compileall
 import sys
 from importlib import import_module
+from pathlib import Path
 
 NAMES = (
     "speed",
@@ -22,6 +24,9 @@ NAMES = (
 name, *arguments = sys.argv[1:] or [None]
 if name and name not in NAMES:
     sys.exit(f"the benchmarks are: {', '.join(NAMES)}")
+# An install has bytecode, as the peers do. A checkout may have been told to write none.
+for folder in ("analysis", "config", "crawler", "crawlrank", "storage"):
+    compileall.compile_dir(Path(__file__).parent.parent / folder, quiet=1)
 for chosen in [name] if name else NAMES:
     benchmark = import_module(f"benchmarks.{chosen}")
     print(f"\n{chosen}: {benchmark.__doc__.splitlines()[0]}", flush=True)
