@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from crawlrank.config import values
 from crawlrank.config.values import Parser, choice, number, optional
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 T = TypeVar("T")
 
 

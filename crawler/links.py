@@ -27,7 +27,9 @@ def resolve_links(base: str, encoding: str, scan: Scan, clean: ParameterFilter) 
     folder_is_clean = clean(base) == base
     targets = join_plain(base.encode(), scan.hrefs).split(b"\n")
     for index in [i for i, target in enumerate(targets) if not (target and folder_is_clean)]:
-        href = hrefs[index]
+        if not (href := hrefs[index]) and folder_is_clean:  # it was only a fragment
+            targets[index] = base.encode()
+            continue
         # An absolute href means the same on every page, so the answer is likely to be cached.
         is_absolute = href.startswith((b"http://", b"https://"))
         targets[index] = _resolve("about:blank" if is_absolute else base, href, encoding, clean)
