@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import insert_columns, parse_integers
+from crawlrank.storage.bulk import insert_columns, insert_rows, parse_integers
 from crawlrank.storage.database import Connection
 
 BLOCK = 1 << 14  # page ids
@@ -36,10 +36,10 @@ def read_vocabulary(db: Connection) -> list[str]:
     return ["", *(term for (term,) in db.execute("SELECT term FROM search_terms ORDER BY id"))]
 
 
-def add_terms(db: Connection, vocabulary: Sequence[str]) -> None:
+def add_terms(db: Connection, vocabulary: Sequence[str], end: int) -> None:
+    """Store those before `end` that are new."""
     (first,) = db.execute("SELECT ifnull(max(id), 0) + 1 FROM search_terms").fetchone()
-    ids = range(first, len(vocabulary))
-    insert_columns(db, "INSERT INTO search_terms", ids, vocabulary[first:])
+    insert_columns(db, "INSERT INTO search_terms", range(first, end), vocabulary[first:end])
 
 
 def term_ids(db: Connection, terms: Iterable[str]) -> dict[str, int]:
@@ -69,14 +69,8 @@ def replace_pages(
         [row(page, fields) for page, fields in read_fields(db, outdated)],
     )
     db.executemany("DELETE FROM search_pages WHERE id = ?", [(page,) for page in outdated])
-    db.executemany(
-        f"INSERT INTO search_index ({columns}) VALUES (?, ?, ?, ?)",
-        (row(page, fields) for page, _, fields in pages),
-    )
-    db.executemany(
-        "INSERT INTO search_pages VALUES (?, ?, ?, ?, ?, ?)",
-        ((page, digest, *fields) for page, digest, fields in pages),
-    )
+    insert_rows(db, f"INSERT INTO search_index ({columns})", (row(p, f) for p, _, f in pages))
+    insert_rows(db, "INSERT INTO search_pages", ((p, digest, *f) for p, digest, f in pages))
     blocks = {(page // BLOCK,) for page in [*outdated, *(page for page, *_ in pages)]}
     db.executemany("INSERT OR IGNORE INTO search_stale_blocks VALUES (?)", blocks)
 

@@ -14,6 +14,7 @@ from crawlrank.analysis.search import terms
 from crawlrank.storage.search_index import BLOCK, POSTING, TERM, Fields
 
 K = TypeVar("K", str, bytes)
+Packed = str  # term ids, a character a byte: strings are joined twice as fast as bytes
 
 _MOST_ANCHORS = 200
 _REMEMBERED, _LONGEST_REMEMBERED = 300_000, 60
@@ -21,11 +22,11 @@ _PAGES_PER_SORT = 256
 _GAP = terms.STOP_MARK  # between anchors, so that no phrase runs from one into the next
 
 
-class _Memo(dict[K, bytes]):
-    def __init__(self, compute: Callable[[K], bytes]) -> None:
-        self._compute: Callable[[K], bytes] = compute
+class _Memo(dict[K, Packed]):
+    def __init__(self, compute: Callable[[K], Packed]) -> None:
+        self._compute: Callable[[K], Packed] = compute
 
-    def __missing__(self, key: K) -> bytes:
+    def __missing__(self, key: K) -> Packed:
         value = self._compute(key)
         if len(self) >= _REMEMBERED:
             self.clear()
@@ -52,31 +53,32 @@ class Encoder:
             *map(self._names.__getitem__, [*terms.title_parts(title), *anchors]),
             *map(self._labels.__getitem__, dict.fromkeys(terms.labels(text))),
         ]
-        return Fields(
+        packed = (
             self._encode(title, language),
             self._id(_GAP).join(map(encoded.__getitem__, anchors)),
-            b"".join(names),
+            "".join(names),
             self._encode(text, language),
         )
+        return Fields(*(field.encode("latin-1") for field in packed))
 
     def spell(self, ids: bytes) -> str:
         return " ".join(map(self.vocabulary.__getitem__, np.frombuffer(ids, TERM).tolist()))
 
-    def _encode(self, text: str, language: str) -> bytes:
+    def _encode(self, text: str, language: str) -> Packed:
         if language not in self._chunks:
             self._chunks[language] = _Memo(partial(self._encode_chunk, language))
-        return b"".join(map(self._chunks[language].__getitem__, terms.chunks(text)))
+        return "".join(map(self._chunks[language].__getitem__, terms.chunks(text)))
 
-    def _encode_chunk(self, language: str, chunk: bytes) -> bytes:
-        return b"".join(self._id(terms.term_of(w, language)) for w in terms.words(chunk.decode()))
+    def _encode_chunk(self, language: str, chunk: bytes) -> Packed:
+        return "".join(self._id(terms.term_of(w, language)) for w in terms.words(chunk.decode()))
 
-    def _encode_names(self, names: list[str], kind: str) -> bytes:
-        return b"".join(self._id(term) for name in names for term in terms.name_terms(name, kind))
+    def _encode_names(self, names: list[str], kind: str) -> Packed:
+        return "".join(self._id(term) for name in names for term in terms.name_terms(name, kind))
 
-    def _id(self, term: str) -> bytes:
+    def _id(self, term: str) -> Packed:
         if (number := self._ids.setdefault(term, len(self._ids))) == len(self.vocabulary):
             self.vocabulary.append(term)
-        return number.to_bytes(TERM.itemsize, "little")
+        return number.to_bytes(TERM.itemsize, "little").decode("latin-1")
 
 
 def anchor_text(counts: Counter[str]) -> list[str]:

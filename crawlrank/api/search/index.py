@@ -81,7 +81,7 @@ def open_index(path: Path) -> Iterator[Index]:
             snapshot.close()
             with exclusive(path, "index", wait=True):
                 if _needs_update(db, path):
-                    update_index(db)
+                    update_index(db, path)
                 snapshot.enter_context(transaction(db, "DEFERRED"))
                 get_meta(db, "search")  # takes the snapshot before the next update can start
         yield Index(db)

@@ -7,6 +7,8 @@ import logging
 import time
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from crawlrank.analysis.search.priors import link_prior
 from crawlrank.config.wording import counted
 from crawlrank.storage import resume, search_index, search_sources, snapshot
 from crawlrank.storage.bulk import id_limit
-from crawlrank.storage.database import Connection, get_meta, set_meta, transaction
+from crawlrank.storage.database import Connection, connect, get_meta, set_meta, transaction
 from crawlrank.storage.locks import Turns
 from crawlrank.storage.search_index import BLOCK, Fields
 from crawlrank.storage.topics import matching_pages, read_topics
@@ -35,7 +37,7 @@ def basis_of(db: Connection) -> list[int]:
     return [get_meta(db, "revision"), get_meta(db, "generation")]
 
 
-def update_index(db: Connection) -> None:
+def update_index(db: Connection, path: Path) -> None:
     """Only one may run on a file at a time."""
     started, turns = time.time(), Turns(db)
     with transaction(db):
@@ -44,17 +46,7 @@ def update_index(db: Connection) -> None:
     if size > _ANNOUNCED_FROM:
         log.info("bringing the search index up to date")
     encoder = Encoder(search_index.read_vocabulary(db))
-    languages: set[str] = set()
-    pages = 0
-    for first in range(0, size, _IDS_PER_STEP):
-        with transaction(db, "DEFERRED"):
-            end = min(first + _IDS_PER_STEP, size)
-            outdated, fresh, kept = _changes(db, encoder, first, end, languages)
-        pages += len(fresh) + kept
-        if outdated or fresh:
-            with turns.take():
-                search_index.add_terms(db, encoder.vocabulary)
-                search_index.replace_pages(db, outdated, fresh, encoder.spell)
+    pages, languages = _update_pages(db, turns, path, encoder, size)
     for block in search_index.stale_blocks(db):
         postings = invert(search_index.read_fields(db, range(block * BLOCK, (block + 1) * BLOCK)))
         with turns.take():
@@ -68,6 +60,32 @@ def update_index(db: Connection) -> None:
         set_meta(db, search=summary)
     if size > _ANNOUNCED_FROM:
         log.info("indexed %s in %.1f s", counted(pages, "page"), time.time() - started)
+
+
+def _update_pages(
+    db: Connection, turns: Turns, path: Path, encoder: Encoder, size: int
+) -> tuple[int, set[str]]:
+    """Returns how many pages the index now has, and their languages."""
+
+    def write(known: int, outdated: list[int], fresh: list[tuple[int, int, Fields]]) -> None:
+        with turns.take():
+            search_index.add_terms(db, encoder.vocabulary, known)
+            search_index.replace_pages(db, outdated, fresh, encoder.spell)
+
+    languages: set[str] = set()
+    pages = 0
+    with connect(path) as reader, ThreadPoolExecutor(1) as writer:  # FTS5 works meanwhile
+        writing = writer.submit(lambda: None)
+        for first in range(0, size, _IDS_PER_STEP):
+            with transaction(reader, "DEFERRED"):
+                end = min(first + _IDS_PER_STEP, size)
+                outdated, fresh, kept = _changes(reader, encoder, first, end, languages)
+            pages += len(fresh) + kept
+            if outdated or fresh:
+                writing.result()
+                writing = writer.submit(write, len(encoder.vocabulary), outdated, fresh)
+        writing.result()
+    return pages, languages
 
 
 def _changes(
