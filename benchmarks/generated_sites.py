@@ -1,7 +1,8 @@
 """A fast server of made-up sites on loopback addresses.
 
-`python -m benchmarks.generated_sites PORT HOSTS PAGES LINKS LATENCY LOG`. Each page has its own
-words and links to random pages of its host. LOG gets the time and the host of each request.
+`python -m benchmarks.generated_sites PORT HOSTS PAGES LINKS LATENCY OFF_HOST LOG`. Each page has
+its own words and links to random pages, the share OFF_HOST of them on other hosts. LOG gets the
+time and the host of each request.
 """
 
 import asyncio
@@ -24,10 +25,11 @@ def address(host):
 
 
 @contextmanager
-def serve_generated(hosts, pages, links, latency=0.0):
+def serve_generated(hosts, pages, links, latency=0.0, off_host=0.0):
     """Yields the seeds, and a function that gives the requests so far as (time, host)."""
     port, log = free_port(), fresh_file("arrivals.log")
-    command = [sys.executable, "-m", __name__, *map(str, (port, hosts, pages, links, latency, log))]
+    arguments = port, hosts, pages, links, latency, off_host, log
+    command = [sys.executable, "-m", __name__, *map(str, arguments)]
 
     def arrivals():
         return [(float(when), int(host)) for when, host in map(str.split, log.open())]
@@ -36,21 +38,23 @@ def serve_generated(hosts, pages, links, latency=0.0):
         yield [f"http://{address(host)}:{port}/page/0" for host in range(hosts)], arrivals
 
 
-def _answer(path, pages, links):
+def _answer(path, pages, links, host, off_host, origins):
     if not path.startswith(b"/page/"):
         return b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
-    chance = random.Random(path)
-    anchors = "".join(
-        f'<a href="/page/{n}">a link</a> ' for n in chance.choices(range(pages), k=links)
-    )
+    chance = random.Random(path + b" %d" % host if off_host else path)
+    away = round(links * off_host)
+    starts = [*chance.choices(origins, k=away), *[""] * (links - away)]
+    targets = zip(starts, chance.choices(range(pages), k=links), strict=True)
+    anchors = "".join(f'<a href="{start}/page/{n}">a link</a> ' for start, n in targets)
     text = " ".join(chance.choices(_WORDS, k=200))
     body = f"<html><head></head><body><nav>{anchors}</nav><main>{text}</main></body></html>"
     head = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"
     return (head + body).encode()
 
 
-async def _serve(port, hosts, pages, links, latency, log):
+async def _serve(port, hosts, pages, links, latency, off_host, log):
     loop = asyncio.get_running_loop()
+    origins = [f"http://{address(host)}:{port}" for host in range(hosts)]
 
     def accept(listener, host):
         connection, _ = listener.accept()
@@ -68,7 +72,8 @@ async def _serve(port, hosts, pages, links, latency, log):
         # The kernel's time of arrival, which this process being busy cannot blur.
         seconds, nanoseconds = struct.unpack("ll", stamps[0][2]) if stamps else (time.time(), 0)
         log.write(f"{seconds + nanoseconds / 1e9} {host}\n")
-        loop.call_later(latency, send, connection, _answer(request.split()[1], pages, links))
+        answer = _answer(request.split()[1], pages, links, host, off_host, origins)
+        loop.call_later(latency, send, connection, answer)
 
     def send(connection, answer):
         if connection.fileno() >= 0:
@@ -85,5 +90,5 @@ if __name__ == "__main__":
     from crawlrank.crawler.run import allow_many_connections
 
     allow_many_connections()
-    with Path(sys.argv[6]).open("w", buffering=1) as file:
-        asyncio.run(_serve(*map(int, sys.argv[1:5]), float(sys.argv[5]), file))
+    with Path(sys.argv[7]).open("w", buffering=1) as file:
+        asyncio.run(_serve(*map(int, sys.argv[1:5]), *map(float, sys.argv[5:7]), file))

@@ -17,6 +17,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 HEAD, SECOND = "10.77.0.1", "10.77.0.2"
 ADDRESS = f"{HEAD}:6379"
 
@@ -149,6 +151,11 @@ def two_nodes(place):
             yield second
         finally:
             second.kill()
+
+
+def actors():
+    found = psutil.process_iter(["cmdline"])
+    return [p for p in found if "".join(p.info["cmdline"] or ()).startswith("ray::Shard")]
 
 
 def wait_until(condition, seconds=180):

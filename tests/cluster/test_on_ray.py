@@ -11,7 +11,7 @@ import pytest
 
 import crawlrank
 from tests.cluster import network
-from tests.cluster.network import ADDRESS, HEAD, SECOND, wait_until
+from tests.cluster.network import ADDRESS, HEAD, SECOND, actors, wait_until
 from tests.cluster.web import TimedSite, assert_same_crawl, interlink, rows
 from tests.conftest import COMMAND
 
@@ -73,11 +73,6 @@ def wait_for_requests(web, driver, count):
 
 def requests(web):
     return sum(len(site.requests) for site in web.sites)
-
-
-def actors():
-    found = psutil.process_iter(["cmdline"])
-    return [p for p in found if "".join(p.info["cmdline"] or ()).startswith("ray::Shard")]
 
 
 def assert_as_on_one_machine(web, reference=None):
