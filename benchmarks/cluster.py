@@ -4,18 +4,20 @@
 """
 
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections import Counter
+from contextlib import closing, suppress
 from pathlib import Path
 
-import numpy as np
 import psutil
 
 import crawlrank
+from benchmarks.generated_shards import generate
 from benchmarks.generated_sites import serve_generated
 from benchmarks.processes import CRAWLRANK
 from benchmarks.sites import WORK, fresh_file
@@ -23,7 +25,8 @@ from tests.cluster import network
 
 _HOSTS, _HOST_PAGES, _LINKS, _OFF_HOST = 200, 2000, 50, 0.1
 _SHORT, _LONG, _ROUNDS = 2000, 22_000, 3
-_RANKED_PAGES = 160_000
+_RANKED_PAGES = 600_000
+_SKEW = 8  # half of the links to a host go to its first page
 _MB = 1e6
 
 
@@ -31,23 +34,30 @@ def main(part=None):
     if not network.is_isolated():
         if missing := network.what_is_missing():
             print(f"skipped: {missing}")
-        elif network.run_isolated([sys.executable, "-m", "benchmarks.cluster", *filter(None, [part])]):
+        elif network.run_isolated(
+            [sys.executable, "-m", "benchmarks.cluster", *filter(None, [part])]
+        ):
             sys.exit("the cluster benchmark failed")
         return
     with network.head_node():
         if part != "rank":
             _crawling()
+            _storage(WORK / "cluster.db")
         if part != "crawl":
             _ranking()
 
 
-def _crawl(name, seeds, pages, shards):
-    """Returns the database, and the processor time that everything but the server took."""
+def _fresh(name):
     shutil.rmtree(WORK / f"{name}-shards", ignore_errors=True)
-    db = fresh_file(name)
+    return fresh_file(name)
+
+
+def _crawl(seeds, pages, shards):
+    """The processor time that everything but the server took."""
+    db = _fresh("cluster.db")
     command = [*CRAWLRANK, "crawl", db, *seeds, "--delay", 0, "--max-pages", pages, "--no-rank"]
     command += ["--ray", network.ADDRESS, "--shards", shards] if shards else []
-    return db, _processor_time(command)
+    return _processor_time(command)
 
 
 def _processor_time(command):
@@ -61,7 +71,7 @@ def _processor_time(command):
                     into[process] = sum(process.cpu_times()[:2])
 
     def keep_sampling():
-        while not ended.wait(0.05):
+        while not ended.wait(0.1):
             sample(last)
 
     ours = {psutil.Process()} | {
@@ -86,10 +96,10 @@ def _crawling():
     print(f"{_HOSTS} hosts, {_LINKS} links a page, {_OFF_HOST:.0%} of them to other hosts")
     costs = {shards: [] for shards in (0, 1, 3)}
     with serve_generated(_HOSTS, _HOST_PAGES, _LINKS, off_host=_OFF_HOST) as (seeds, _):
-        _crawl("cluster.db", seeds, 100, 2)  # compiles
+        _crawl(seeds, 100, 2)  # compiles
         for _ in range(_ROUNDS):
             for shards, rounds in costs.items():
-                rounds.append([_crawl("cluster.db", seeds, n, shards)[1] for n in (_SHORT, _LONG)])
+                rounds.append([_crawl(seeds, n, shards) for n in (_SHORT, _LONG)])
     print(f"{'':12}{'CPU ms a page':>15}{'ratio':>7}{'each round':>18}{'CPU s to start':>16}")
     per_page = {n: [(b - a) / (_LONG - _SHORT) for a, b in rounds] for n, rounds in costs.items()}
     local = statistics.median(per_page[0])
@@ -103,27 +113,48 @@ def _crawling():
         )
 
 
+def _storage(db):
+    """Of the last crawl."""
+    sizes, counts = Counter(), Counter()
+    for row in crawlrank.open(db).sql("SELECT file FROM shards"):
+        with closing(sqlite3.connect(row["file"])) as shard:
+            query = "SELECT tbl_name, sum(pgsize) FROM dbstat JOIN sqlite_master USING (name)"
+            sizes.update(dict(shard.execute(f"{query} GROUP BY 1")))
+            for table in ("edges", "urls", "fetches"):
+                counts[table] += shard.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+    link, url = (
+        sizes.pop("edges") + sizes.pop("outlinks"),
+        sizes.pop("urls") + sizes.pop("frontier"),
+    )
+    del sizes["texts"]
+    print(
+        f"bytes on disk: {link / counts['edges']:.0f} a link, {url / counts['urls']:.0f} a URL,"
+        f" {sizes.total() / counts['fetches']:.0f} a page without its text"
+    )
+    seconds = _processor_time([*CRAWLRANK, "gather", db, fresh_file("gathered.db")])
+    print(f"gather: {seconds:.1f} CPU s for {counts['fetches']:,} pages, {counts['edges']:,} links")
+
+
 def _ranking():
-    print(f"{'shards':>6}{'pages':>9}{'links':>11}{'known URLs':>12}{'disk MB':>9}", end="")
-    print(f"{'CPU s':>7}{'actor MB':>10}{'above idle':>12}{'x shards':>10}", flush=True)
-    pages = _RANKED_PAGES // _HOSTS
-    with serve_generated(_HOSTS, pages, _LINKS, off_host=_OFF_HOST) as (seeds, _):
-        small, _ = _crawl("idle.db", seeds, 500, 2)
-        _rank(small)  # compiles
-        idle = max(_rank(small)[1])
-        print(f"an actor that ranks next to nothing peaks at {idle / _MB:.0f} MB", flush=True)
-        for shards in (1, 2, 4, 8):
-            db, _ = _crawl("cluster.db", seeds, _RANKED_PAGES, shards)
-            seconds, peaks = _rank(db)
-            files = [Path(row["file"]) for row in crawlrank.open(db).sql("SELECT file FROM shards")]
-            counts = {row["name"]: row["value"] for row in crawlrank.open(db).status(9)}
-            above = np.mean(peaks) - idle
-            print(
-                f"{shards:6}{counts['ranked']:9,}{counts['found']:11,}{counts['known']:12,}"
-                f"{sum(file.stat().st_size for file in files) / _MB:9.0f}{seconds:7.1f}"
-                f"{np.mean(peaks) / _MB:10.0f}{above / _MB:12.0f}{above * shards / _MB:10.0f}",
-                flush=True,
-            )
+    def rank(shards, pages=_RANKED_PAGES, links=_LINKS, skew=_SKEW):
+        shape = {"pages": pages, "links": links, "off_host": _OFF_HOST, "skew": skew}
+        generate(db := _fresh("ranked.db"), network.ADDRESS, network.HEAD, shards=shards, **shape)
+        return _rank(db)
+
+    rank(2, pages=1000)  # compiles
+    idle = max(rank(2, pages=1000)[1])
+    print(f"{_RANKED_PAGES:,} pages; an actor with next to none peaks at {idle / _MB:.0f} MB")
+    print(f"{'shards':>6}{'links a page':>14}{'to other hosts':>16}{'CPU s':>7}", end="")
+    print(f"{'largest actor, MB':>19}{'above idle':>12}{'times shards':>14}", flush=True)
+    cases = [(shards, _LINKS, _SKEW) for shards in (1, 2, 4, 8)] + [(8, _LINKS, 1), (2, 10, _SKEW)]
+    for shards, links, skew in cases:
+        seconds, peaks = rank(shards, links=links, skew=skew)
+        above = (max(peaks) - idle) / _MB
+        print(
+            f"{shards:6}{links:14}{'uniform' if skew == 1 else 'skewed':>16}{seconds:7.1f}"
+            f"{max(peaks) / _MB:19.0f}{above:12.0f}{above * shards:14.0f}",
+            flush=True,
+        )
 
 
 def _rank(db):

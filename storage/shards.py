@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawlrank.storage import reports
 from crawlrank.storage.bulk import insert_rows, read_by_id
 from crawlrank.storage.codes import FOREIGN
-from crawlrank.storage.database import Connection
+from crawlrank.storage.database import Connection, set_meta, transaction
 from crawlrank.storage.reports import Row
 from crawlrank.storage.topics import Topic, read_topics
 
@@ -30,8 +30,10 @@ def read_locations(db: Connection) -> list[Location]:
     return [Location(*row) for row in db.execute("SELECT node, file FROM shards ORDER BY shard")]
 
 
-def write_locations(db: Connection, locations: Sequence[Location]) -> None:
-    insert_rows(db, "REPLACE INTO shards", ((n, *place) for n, place in enumerate(locations)))
+def record_shards(db: Connection, crawl: str, address: str, locations: Sequence[Location]) -> None:
+    with transaction(db):
+        set_meta(db, cluster={"id": crawl, "address": address})
+        insert_rows(db, "REPLACE INTO shards", ((n, *place) for n, place in enumerate(locations)))
 
 
 def note_url(db: Connection, url: str) -> int:

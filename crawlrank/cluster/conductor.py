@@ -24,7 +24,7 @@ from crawlrank.crawler.run import Plan, summarise
 
 log = logging.getLogger(__name__)
 
-_TICK = 0.15
+_TICK = 0.2
 _HAND_OVER_SECONDS = 10  # after that, parcels wait in the outboxes for the next run
 _SILENCE_SECONDS = 5
 _MOST_FUTILE_RESTARTS = 5

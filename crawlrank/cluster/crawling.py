@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from crawlrank.cluster import overview, runtime
 from crawlrank.cluster.conductor import Conductor
-from crawlrank.cluster.shards import Shards, address_for, create_shards, open_shards, record_shards
+from crawlrank.cluster.shards import Shards, address_for, create_shards, open_shards
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.progress import CrawlSummary, Progress
 from crawlrank.crawler.run import Place, Plan, run_crawl
@@ -17,7 +17,7 @@ from crawlrank.storage import reports, resume
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.database import Connection, connect, transaction
 from crawlrank.storage.head import is_sharded
-from crawlrank.storage.shards import add_seeds
+from crawlrank.storage.shards import add_seeds, record_shards
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ Across shards a page goes by its *name*: its id in its owner's file, times the n
 plus the owner's number. The name 0 means no page.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from itertools import count
 from typing import Any, TypeVar
@@ -31,20 +31,13 @@ class Exchange(Peers):
 
     def swap(self, values: Sequence[T]) -> list[T]:
         """Give each shard its value, and return what each gave this one."""
-        step, me = next(self._steps), self.part.number
-        self._mailbox.put(step, me, values[me])
-        for number, shard in enumerate(self._shards):
-            if number != me:
-                self._sending.append(shard.call("post", step, me, values[number]))
-        while True:
-            received = self._mailbox.take(step, self.count, seconds=1)
-            # Raises if a value could not be sent, which would leave its receiver waiting.
-            self._sending = [call for call in self._sending if not call.done() or call.result()]
-            if received is not None:
-                return received
+        return self._step(dict(enumerate(values)), self.count)
 
     def everyone(self, value: T) -> list[T]:
-        return self.swap([value] * self.count)
+        """By way of the first shard, which takes 2N messages rather than N squared."""
+        all_or_none = self.count if self.part.number == 0 else 0
+        values = self._step({0: value}, all_or_none)
+        return self._step(dict.fromkeys(range(all_or_none), values), 1)[0]
 
     def name(self, pages: NDArray[np.integer]) -> Names:
         """Of own pages."""
@@ -64,6 +57,21 @@ class Exchange(Peers):
         """Send each row to the shard that its key falls to. Returns the rows for this one."""
         parts = self.swap([[c[rows] for c in (keys, *columns)] for rows in self.split(keys)])
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+    def _step(self, values: Mapping[int, T], senders: int) -> list[T]:
+        """Send the values to their shards, and wait for one from each of the first `senders`."""
+        step, me = next(self._steps), self.part.number
+        for number, value in values.items():
+            if number == me:
+                self._mailbox.put(step, me, value)
+            else:
+                self._sending.append(self._shards[number].call("post", step, me, value))
+        while True:
+            received = self._mailbox.take(step, senders, seconds=1)
+            # Raises if a value could not be sent, which would leave its receiver waiting.
+            self._sending = [call for call in self._sending if not call.done() or call.result()]
+            if received is not None:
+                return received
 
 
 class Wires:

@@ -1,13 +1,15 @@
 """Ray: the connection, placement, actors and their restarts."""
 
+import gc
 import logging
 import os
+import re
 import socket
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from unittest.mock import patch
@@ -32,7 +34,7 @@ _users: list[str] = []  # of the connection that we made, each by the address it
 def connected(address: str) -> Iterator[Runtime]:
     """If the program is connected to Ray already, that connection is used, and stays."""
     with _TURN:
-        ray = _import_ray(address)
+        ray = _import_ray()
         if _users and address != _users[0]:
             raise CrawlrankError(f"this program is still using Ray at {_users[0]}")
         is_ours = bool(_users) or not ray.is_initialized()
@@ -47,10 +49,8 @@ def connected(address: str) -> Iterator[Runtime]:
                 _KEEPER.submit(ray.shutdown).result()
 
 
-def _import_ray(address: str) -> Any:
+def _import_ray() -> Any:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    if address == "local":  # or it takes this machine's outward address
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     try:
         import ray
     except ImportError:
@@ -70,11 +70,22 @@ def _connect(ray: Any, address: str) -> None:
             # password in it, and print every call that it retries on standard output.
             patch("ray._private.utils.get_entrypoint_name", return_value="crawlrank", create=True),
             patch("ray._private.worker.listen_error_messages", create=True),
+            _on_loopback() if address == "local" else nullcontext(),
         ):
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
     except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = " ".join(str(error).split())
         raise CrawlrankError(f"cannot use Ray at {address}: {cause}") from None
+
+
+@contextmanager
+def _on_loopback() -> Iterator[None]:
+    """As Ray does on macOS. On Linux it would take this machine's outward address."""
+    with (
+        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False, create=True),
+    ):
+        yield
 
 
 def _knock(address: str) -> None:
@@ -97,7 +108,11 @@ class _Ray:
 
     def cores_by_node(self) -> dict[str, int]:
         cores = Counter[str]()
-        for node in self._ray.nodes():
+        try:
+            nodes = self._ray.nodes()
+        except (self._ray.exceptions.RayError, OSError):
+            raise Unreachable("the head node of the Ray cluster does not answer") from None
+        for node in nodes:
             if node["Alive"]:
                 cores[node["NodeManagerAddress"]] += int(node["Resources"].get("CPU", 0))
         return cores
@@ -123,8 +138,14 @@ class _Ray:
     ) -> Actor:
         often = -1 if restarts else 0
         options = {"max_concurrency": threads, "max_restarts": often, "max_task_retries": often}
-        actor = self._ray.remote(Shard).options(**options, **_pinned_to(node))
+        actor = self._ray.remote(ShardActor).options(**options, **_pinned_to(node))
         return _RayActor(actor.remote(*arguments))
+
+
+class ShardActor(Shard):
+    def __init__(self, *arguments: Any) -> None:
+        gc.set_threshold(100_000)  # collecting more often only walks the imported modules
+        super().__init__(*arguments)
 
 
 def _pinned_to(node: str) -> dict[str, Any]:
@@ -145,6 +166,14 @@ class _RayActor:
         ray.kill(self.handle)
 
 
+def _for_the_user(error: BaseException) -> BaseException | None:
+    if isinstance(error, CrawlrankError | OSError):
+        return error
+    if missing := re.search(r"No module named '\w+", str(error)):
+        return CrawlrankError(f"{missing[0]}': every node needs crawlrank installed")
+    return None
+
+
 def _outcome(reference: Any) -> Future[Any]:
     """The result, with our own errors as they were raised."""
     from ray.exceptions import RayError, RayTaskError
@@ -156,8 +185,7 @@ def _outcome(reference: Any) -> Future[Any]:
         if error is None:
             outcome.set_result(done.result())
         elif isinstance(error, RayTaskError):
-            is_for_user = isinstance(error.cause, CrawlrankError | OSError)
-            outcome.set_exception(error.cause if is_for_user else error)
+            outcome.set_exception(_for_the_user(error.cause) or error)
         else:
             cause = str(error).strip().partition("\n")[0]
             outcome.set_exception(Unreachable(cause) if isinstance(error, RayError) else error)

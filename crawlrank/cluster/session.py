@@ -75,7 +75,7 @@ class Session:
         crawl.take_share_of_cash(self._job.all_seeds)
         crawl.counts.update(get_meta(store.db, "counts") if is_restart else {})
         if get_meta(store.db, "is_crawling"):
-            crawl.wait_out_lost_requests()
+            crawl.wait_out_lost_requests(self._stop)
         store.batch.meta |= {"token": self._job.token, "is_crawling": 1}
         headers = begin(crawl, plan)
         store.wait()

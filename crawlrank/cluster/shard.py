@@ -14,6 +14,7 @@ from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.mailbox import Mailbox
 from crawlrank.cluster.partition import Part
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.settings import VERSION
 from crawlrank.storage.database import connect, get_meta, set_meta
 from crawlrank.storage.locks import Busy, exclusive
 from crawlrank.storage.outbox import Numbered, fold_log_into_file
@@ -37,7 +38,9 @@ def create_file(file: str, crawl: str, part: Part) -> None:
         set_meta(db, shard=_label(crawl, part))
 
 
-def existing(files: Sequence[str]) -> set[str]:
+def existing(files: Sequence[str], driver_version: str) -> set[str]:
+    if driver_version != VERSION:
+        raise CrawlrankError(f"it has crawlrank {VERSION}, and the driver has {driver_version}")
     return {file for file in files if Path(file).is_file()}
 
 

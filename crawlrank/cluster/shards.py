@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,10 +15,11 @@ from crawlrank.cluster.actors import Actor, Runtime, Unreachable
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.shard import create_file, existing
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.storage.database import Connection, set_meta, transaction
+from crawlrank.config.settings import VERSION
+from crawlrank.storage.database import Connection
 from crawlrank.storage.head import cluster_of
 from crawlrank.storage.outbox import read_ledger
-from crawlrank.storage.shards import Location, read_locations, write_locations
+from crawlrank.storage.shards import Location, read_locations, record_shards
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ class Shards:
         self.actors: dict[int, Actor] = {}
         self.stop = threading.Event()  # ends any waiting with a KeyboardInterrupt
         self._runtime, self._crawl = runtime, crawl
+        self._jobs: tuple[str, ...] = ()
+        self._restarts = False
 
     @contextmanager
     def running(self, *jobs: str, restarts: bool = False) -> Iterator[None]:
@@ -115,7 +118,7 @@ def address_for(db: Connection, chosen: Mapping[str, Any]) -> str:
 def open_shards(
     path: Path, db: Connection, chosen: Mapping[str, Any], *, may_lack: bool = False
 ) -> Iterator[Shards]:
-    """`chosen` has the settings. With `may_lack`, shards whose files are missing are left out."""
+    """With `may_lack`, shards whose files are missing are left out."""
     cluster, recorded = cluster_of(db), read_locations(db)
     assert cluster
     if chosen.get("shards") not in (None, len(recorded)):
@@ -161,12 +164,6 @@ def create_shards(
     return crawl, locations
 
 
-def record_shards(db: Connection, crawl: str, address: str, locations: Sequence[Location]) -> None:
-    with transaction(db):
-        set_meta(db, cluster={"id": crawl, "address": address})
-        write_locations(db, locations)
-
-
 def pass_on(messages: Iterable[tuple[int, str]]) -> None:
     for level, message in messages:
         log.log(level, "%s", message)
@@ -183,13 +180,19 @@ def _find(
     """A file may have moved with its database, and a disk may be back under another address."""
     names = [[*(str(f / Path(file).name) for f in folders), file] for _, file in recorded]
     wanted = [file for files in names for file in files]
-    calls = {node: runtime.run_on(node, existing, wanted) for node in runtime.cores_by_node()}
+    calls = {
+        node: runtime.run_on(node, existing, wanted, VERSION) for node in runtime.cores_by_node()
+    }
     held: dict[str, set[str]] = {}
     for node, call in calls.items():
         while node in runtime.cores_by_node() and not wait([call], _CHECK_SECONDS).done:
             pass
-        with suppress(Unreachable, TimeoutError):
+        try:
             held[node] = call.result(0)
+        except (Unreachable, TimeoutError):
+            continue
+        except CrawlrankError as error:
+            raise CrawlrankError(f"the node {node}: {error}") from None
     for number, files in enumerate(names):
         nodes = sorted(held, key=lambda node: node != recorded[number].node)
         places = (Location(node, file) for node in nodes for file in files if file in held[node])

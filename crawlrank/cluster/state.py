@@ -5,6 +5,7 @@ row gathers flags, depth and cash. Each commit moves what such rows have gained 
 it is stored together with the pages that it came from.
 """
 
+import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -63,12 +64,11 @@ class ShardState(CrawlState):
             shares = [TOTAL_CASH * count // len(seeds) for count in (before, with_own)]
             self.frontier.virtual_cash = shares[1] - shares[0]
 
-    def wait_out_lost_requests(self) -> None:
-        """After a kill, any host may have been asked later than the file says."""
-        slow = outbox.read_slow_hosts(self.store.db)
-        for host in self.hosts.by_id.values():
-            delay = max(self.settings.delay, slow.get(host.id, 0))
-            host.pace.not_before = max(host.pace.not_before, time.monotonic() + delay)
+    def wait_out_lost_requests(self, stop: threading.Event) -> None:
+        """After a kill, any host may have been asked later than the file says, even a new one."""
+        for host, delay in outbox.read_slow_hosts(self.store.db).items():
+            self.hosts.hold(self.hosts.by_id[host], delay)
+        stop.wait(self.settings.delay)
 
     def begin(self, new_seeds: Sequence[str], *, new_logins: set[str]) -> None:
         super().begin(new_seeds, new_logins=new_logins)

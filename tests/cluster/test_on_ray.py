@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -56,7 +57,7 @@ def crawl_command(web, second):
 def run(*arguments, code=0, **options):
     command = [*COMMAND, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
-    assert done.returncode == code, done.stderr
+    assert (done.returncode, done.stdout) == (code, ""), done.stderr
     return done.stderr
 
 
@@ -169,9 +170,13 @@ def test_a_wrong_token_or_address_is_an_error_that_leaves_no_file(crawl_command)
     assert not list(Path().iterdir())
 
 
-def test_a_local_cluster_ends_with_its_command(web):
+def test_a_local_cluster_ends_with_its_program(web):
     before = set(psutil.pids())
-    run("crawl", "many.db", *web.seeds, "--ray", "local", "--shards", 2, "--delay", DELAY)
-    assert_as_on_one_machine(web)
+    program = f"""if True:
+        import crawlrank
+        crawlrank.crawl("many.db", {web.seeds}, ray="local", shards=2, delay=0)
+        assert crawlrank.open("many.db").gather("all.db").top()"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=400)
+    assert_same_crawl("all.db", web.reference)
     assert rows("many.db", "SELECT DISTINCT node FROM shards") == [("127.0.0.1",)]
     wait_until(lambda: set(psutil.pids()) <= before, 60)

@@ -9,6 +9,7 @@ import pytest
 
 import crawlrank
 from crawlrank.cluster import conductor
+from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.shard import Shard
 from crawlrank.storage.codes import TOTAL_CASH
@@ -125,6 +126,19 @@ def test_topics_and_settings_rank_as_on_one_machine(web, settings):
     assert_same_crawl(gathered(), "one.db")
     assert db.top(5, topic="twos") == crawlrank.open("all.db").top(5, topic="twos")
     assert not db.rank(**settings).ranked
+
+
+def test_a_ranking_starts_again_when_a_part_is_lost(web, monkeypatch):
+    post, faults = Shard.post, [Unreachable("it died")]
+
+    def post_with_a_fault(shard, step, *arguments):
+        if step > 100 and faults:
+            raise faults.pop()
+        post(shard, step, *arguments)
+
+    monkeypatch.setattr(Shard, "post", post_with_a_fault)
+    assert crawlrank.open("many.db").rank(force=True).ranked and not faults
+    assert_same_crawl(gathered(), "one.db")
 
 
 def test_other_commands_point_to_gather(web, cli):
