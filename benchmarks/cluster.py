@@ -3,6 +3,7 @@
 `cluster crawl` and `cluster rank` run one half. All of it happens in namespaces of its own.
 """
 
+import re
 import shutil
 import sqlite3
 import statistics
@@ -25,9 +26,8 @@ from tests.cluster import network
 
 _HOSTS, _HOST_PAGES, _LINKS, _OFF_HOST = 200, 2000, 50, 0.1
 _SHORT, _LONG, _ROUNDS = 2000, 22_000, 3
-_RANKED_PAGES = 600_000
+_RANKED_PAGES = 400_000
 _SKEW = 8  # half of the links to a host go to its first page
-_MB = 1e6
 
 
 def main(part=None):
@@ -142,31 +142,36 @@ def _ranking():
         return _rank(db)
 
     rank(2, pages=1000)  # compiles
-    idle = max(rank(2, pages=1000)[1])
-    print(f"{_RANKED_PAGES:,} pages; an actor with next to none peaks at {idle / _MB:.0f} MB")
+    _, *idle = rank(2, pages=1000)
+    print(f"{_RANKED_PAGES:,} pages. The largest actor's peak in MB, less that for next to no pages")
+    print(f"({idle[0]:.0f} private; {idle[1]:.0f} with libraries and Ray's shared object store):")
     print(f"{'shards':>6}{'links a page':>14}{'to other hosts':>16}{'CPU s':>7}", end="")
-    print(f"{'largest actor, MB':>19}{'above idle':>12}{'times shards':>14}", flush=True)
-    cases = [(shards, _LINKS, _SKEW) for shards in (1, 2, 4, 8)] + [(8, _LINKS, 1), (2, 10, _SKEW)]
+    print(f"{'private':>9}{'times shards':>14}{'with shared':>13}", flush=True)
+    cases = [(shards, _LINKS, _SKEW) for shards in (1, 2, 4, 8)] + [(4, _LINKS, 1), (2, 10, _SKEW)]
     for shards, links, skew in cases:
-        seconds, peaks = rank(shards, links=links, skew=skew)
-        above = (max(peaks) - idle) / _MB
+        seconds, private, resident = rank(shards, links=links, skew=skew)
+        private, resident = private - idle[0], resident - idle[1]
         print(
             f"{shards:6}{links:14}{'uniform' if skew == 1 else 'skewed':>16}{seconds:7.1f}"
-            f"{max(peaks) / _MB:19.0f}{above:12.0f}{above * shards:14.0f}",
+            f"{private:9.0f}{private * shards:14.0f}{resident:13.0f}",
             flush=True,
         )
 
 
 def _rank(db):
-    """The processor time, and each actor's peak resident memory."""
-    peaks, ended = {}, threading.Event()
+    """The processor time, and the most private and the most resident memory of any actor."""
+    peaks, ended = Counter(), threading.Event()
 
     def watch():
-        while not ended.wait(0.1):
-            for actor in network.actors():
-                with suppress(OSError, IndexError):
-                    status = Path(f"/proc/{actor.pid}/status").read_text()
-                    peaks[actor] = int(status.split("VmHWM:")[1].split()[0]) * 1024
+        while not ended.is_set():
+            actors = network.actors()
+            for _ in range(50):
+                time.sleep(0.01)
+                for actor in actors:
+                    with suppress(OSError):
+                        status = Path(f"/proc/{actor.pid}/status").read_text()
+                        for name, kilobytes in re.findall(r"(RssAnon|VmHWM):\s*(\d+)", status):
+                            peaks[name] = max(peaks[name], int(kilobytes) * 1024 / 1e6)
 
     while network.actors():
         time.sleep(0.1)
@@ -175,7 +180,7 @@ def _rank(db):
     seconds = _processor_time([*CRAWLRANK, "rank", db, "--force"])
     ended.set()
     watcher.join()
-    return seconds, list(peaks.values())
+    return seconds, peaks["RssAnon"], peaks["VmHWM"]
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def _serve_as_init(command):
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
         os.environ.update(PATH=_PATH, RAY_TMPDIR=folder, RAY_USAGE_STATS_ENABLED="0")
         os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
-        os.environ["RAY_worker_niceness"] = "0"  # or anything else on the machine starves them
+        os.environ.update(RAY_worker_niceness="0")  # or anything else on the machine starves them
         os.environ[_MARK] = _network()
         _ip(
             "link set lo up", f"address add {HEAD}/32 dev lo", "route add local 10.77.1.0/24 dev lo"
@@ -154,9 +154,14 @@ def two_nodes(place):
             second.kill()
 
 
-def actors():
+def processes(program):
+    """The live ones with this in their first word."""
     found = psutil.process_iter(["cmdline"])
-    return [p for p in found if "".join(p.info["cmdline"] or ()).startswith("ray::Shard")]
+    return [process for process in found if program in (process.info["cmdline"] or [""])[0]]
+
+
+def actors():
+    return processes("ray::Shard")
 
 
 def wait_until(condition, seconds=180):

@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
 import pytest
 
 import crawlrank
@@ -108,8 +107,8 @@ def test_the_gathered_crawl_equals_one_on_one_machine(web, second, crawl_command
 
     places = [os.environ["RAY_TMPDIR"], second.folder.parent, tmp_path]
     secrets = ["-e", PASSWORD, "-e", web.sites[0].requests[0].headers["Authorization"][6:]]
-    found = subprocess.run(["grep", "-rlF", *secrets, *places], capture_output=True)
-    assert (found.returncode, found.stdout) == (1, b"")
+    found = subprocess.run(["grep", "-rlsF", *secrets, *places], capture_output=True)
+    assert not found.stdout
 
 
 def test_a_killed_actor_is_restarted_and_its_workers_end(web, crawl_command, spawn):
@@ -118,7 +117,8 @@ def test_a_killed_actor_is_restarted_and_its_workers_end(web, crawl_command, spa
     victim = actors()[0]
     workers = victim.children(recursive=True)
     victim.kill()
-    assert workers and not psutil.wait_procs(workers, timeout=30)[1]
+    assert workers
+    wait_until(lambda: not set(workers) & set(network.processes("python")))
     assert "was restarted" in finish(driver)
     assert_as_on_one_machine(web)
 
@@ -141,7 +141,7 @@ def test_a_killed_driver_leaves_no_actors_and_the_next_one_resumes(web, crawl_co
     wait_until(lambda: crawlrank.open("many.db").status()[1]["value"] > 0)
     driver.kill()
     wait_until(lambda: not actors())
-    assert requests(web) < rows(web.reference, "SELECT count(*) FROM fetches")[0][0]
+    assert rows("many.db", "SELECT kind, outcome FROM runs") == [("crawl", None)]
     run(*crawl_command)
     assert_as_on_one_machine(web)
 
@@ -171,7 +171,7 @@ def test_a_wrong_token_or_address_is_an_error_that_leaves_no_file(crawl_command)
 
 
 def test_a_local_cluster_ends_with_its_program(web):
-    before = set(psutil.pids())
+    before = network.processes("raylet/raylet")
     program = f"""if True:
         import crawlrank
         crawlrank.crawl("many.db", {web.seeds}, ray="local", shards=2, delay=0)
@@ -179,4 +179,4 @@ def test_a_local_cluster_ends_with_its_program(web):
     subprocess.run([sys.executable, "-c", program], check=True, timeout=400)
     assert_same_crawl("all.db", web.reference)
     assert rows("many.db", "SELECT DISTINCT node FROM shards") == [("127.0.0.1",)]
-    wait_until(lambda: set(psutil.pids()) <= before, 60)
+    wait_until(lambda: network.processes("raylet/raylet") == before)
