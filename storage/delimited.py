@@ -6,18 +6,18 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from crawlrank.config.errors import CrawlrankError
-
-NumberedRow = tuple[int, list[str]]
+from crawlrank.storage.blocks import ROWS_PER_BLOCK, Block, NumberedRow, blocks_of
 
 _SEPARATORS = "\t;,| "  # in order of preference
-_SAMPLED_LINES = 500
+_SAMPLED_LINES, _CHARACTERS_PER_READ = 500, 2**16
+_COMMENT_MARKS = "#%`"
 _COMMENT, _SPACED_COMMENT = re.compile(r"#|%[\s%]|```"), re.compile(r"#[\s#]|%[\s%]")
 _HASHTAG = re.compile(r'[\t;,|]"?#\w')
 _PLAIN_QUOTES = re.compile(r'(?m)(^|\t)"[^"\t\n]*"[^"\t\r\n]')  # as in `"Weird Al" Yankovic`
@@ -60,7 +60,7 @@ class Rows:
             raise _not_utf8(path)
         self.first_line = sample[0] if sample else ""
         self.comments = 0
-        self._path, self._lines = path, chain(sample, file)
+        self._path, self._lines_read = path, 0
         # `#python` is a label in a file that has such labels in other columns.
         self._is_comment = (_SPACED_COMMENT if _HASHTAG.search("".join(sample)) else _COMMENT).match
         if hint := re.fullmatch(r'(?i)"?sep=(.)"?\s*', self.first_line):
@@ -69,30 +69,56 @@ class Rows:
             lines = [line.strip("\r\n ") for line in sample if not self._is_comment(line)]
             self._separator = _separator([s for s in lines if s.strip(_SEPARATORS)], may_be_list)
         self._has_plain_quotes = self._separator == "\t" and _PLAIN_QUOTES.search("".join(sample))
+        pieces = iter(lambda: file.read(_CHARACTERS_PER_READ) + file.readline(), "")
+        self._lines = chain(self._uncommented(sample), chain.from_iterable(map(self._split, pieces)))
 
     def __iter__(self) -> Iterator[NumberedRow]:
-        reader = csv.reader(
-            chain(self._uncommented(), ["\n"] * (_LINES_IN_A_ROW + 1)),
-            delimiter=self._separator,
-            skipinitialspace=True,
-            quoting=csv.QUOTE_NONE if self._has_plain_quotes else csv.QUOTE_MINIMAL,
-        )
-        line = 0
-        try:
-            for cells in reader:
-                if reader.line_num - line > _LINES_IN_A_ROW:
-                    raise bad_row(self._path, line + 1, "a quotation mark is not closed")
-                line = reader.line_num
-                cells = [cell.strip() for cell in cells]
-                if any(cells):
-                    yield line, cells
-        except csv.Error as error:
-            cause = f"a quotation mark is not closed ({error})"
-            raise bad_row(self._path, line + 1, cause) from None
+        return (row for block in self.blocks() for row in block.rows())
 
-    def _uncommented(self) -> Iterator[str]:
-        for line in self._lines:
-            if line[0] in "#%`" and self._is_comment(line):
+    def blocks(self) -> Iterator[Block]:
+        while lines := list(islice(self._lines, ROWS_PER_BLOCK)):
+            if columns := self._columns_if_regular(lines):
+                first, self._lines_read = self._lines_read + 1, self._lines_read + len(lines)
+                yield Block(range(first, self._lines_read + 1), columns)
+            else:
+                yield from blocks_of(self._rows_starting_in(lines))
+
+    def _columns_if_regular(self, lines: list[str]) -> list[list[str]] | None:
+        """If each line is one row, none is empty, and all have one width."""
+        try:
+            *rows, after = self._reader([*lines, "\n"])  # an open quotation would swallow that
+            columns = [list(map(str.strip, column)) for column in zip(*rows, strict=True)]
+        except (csv.Error, ValueError):
+            return None
+        return columns if len(rows) == len(lines) and not after and any(map(all, columns)) else None
+
+    def _rows_starting_in(self, lines: list[str]) -> Iterator[NumberedRow]:
+        reader = self._reader(chain(lines, self._lines, ["\n"] * (_LINES_IN_A_ROW + 1)))
+        before = self._lines_read
+        while (line := self._lines_read) < before + len(lines):
+            try:
+                cells = [cell.strip() for cell in next(reader)]
+            except csv.Error as error:
+                cause = f"a quotation mark is not closed ({error})"
+                raise bad_row(self._path, line + 1, cause) from None
+            self._lines_read = before + reader.line_num
+            if self._lines_read - line > _LINES_IN_A_ROW:
+                raise bad_row(self._path, line + 1, "a quotation mark is not closed")
+            if any(cells):
+                yield self._lines_read, cells
+
+    def _reader(self, lines: Iterable[str]) -> Any:
+        quoting = csv.QUOTE_NONE if self._has_plain_quotes else csv.QUOTE_MINIMAL
+        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, quoting=quoting)
+
+    def _split(self, text: str) -> Iterable[str]:
+        lines = io.StringIO(text, newline="")
+        is_plain = self._separator != " " and not any(mark in text for mark in _COMMENT_MARKS)
+        return lines if is_plain else self._uncommented(lines)
+
+    def _uncommented(self, lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            if line[0] in _COMMENT_MARKS and self._is_comment(line):
                 self.comments += 1
                 yield "\n"
             else:

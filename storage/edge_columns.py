@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage.delimited import NumberedRow, bad_row, header_word
+from crawlrank.storage.blocks import NumberedRow
+from crawlrank.storage.delimited import bad_row, header_word
 
 # Screaming Frog has both a Destination and a Target, which is the HTML attribute.
 _PAIRS = (

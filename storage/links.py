@@ -4,12 +4,14 @@ Each page's links are stored a second time, packed into one row of `outlinks`, b
 `edges` row by row takes longer than all the rest of ranking.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import insert_columns, read_integers
+from crawlrank.storage.bulk import insert_columns, insert_rows, read_integers
 from crawlrank.storage.database import Connection, get_meta
 
 _LINK = np.dtype([("target", "<i4"), ("flags", "u1")])
@@ -49,6 +51,17 @@ def pack_links(
             [links[span].tobytes() for span in spans],
             [None if weights is None else weights[s].astype(_WEIGHT).tobytes() for s in spans],
         )
+
+
+@contextmanager
+def inlinks_indexed_afterwards(db: Connection) -> Iterator[None]:
+    """For filling an empty `edges`: building its index at the end spares many scattered writes."""
+    figures = db.execute("SELECT * FROM sqlite_stat1 WHERE idx = 'inlinks'").fetchall()
+    db.execute("DROP INDEX inlinks")  # which also drops the planner's figures
+    yield
+    db.execute("PRAGMA threads = 2")  # for sorting
+    db.execute("CREATE INDEX inlinks ON edges (target)")
+    insert_rows(db, "INSERT INTO sqlite_stat1", figures)
 
 
 def read_links(db: Connection, size: int) -> Links:

@@ -1,10 +1,11 @@
 """Importing WARC files, through the same extraction as a crawl."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from warcio import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
@@ -45,15 +46,22 @@ def import_archives(
     counts["pages"] = len(wanted)
 
     def page_of(url: str | None) -> int | None:
-        return int(nodes.add([clean(url)], State.UNSEEN)[0]) if url else None
+        return nodes.name([clean(url)])[0] if url else None
+
+    def write(batch: Batch) -> None:
+        for state in (State.FETCHED, State.FAILED):
+            nodes.write(reached.pop(state, []), state)
+        batch.write(db)
 
     extractor, batch = Extractor(settings), Batch()
+    reached: defaultdict[State, list[int]] = defaultdict(list)
     for number, record in enumerate(_records(paths)):
         if number not in wanted:
             continue
         url, date = wanted[number]
         visit = _read(record, url, extractor, settings.max_bytes)
-        page = int(nodes.add([url], State.FAILED if visit.trouble else State.FETCHED)[0])
+        (page,) = nodes.name([url])
+        reached[State.FAILED if visit.trouble else State.FETCHED].append(page)
         batch.outdated.add(page)
         batch.fetches[page] = fetch_row(page, visit)._replace(
             fetched_at=date,
@@ -61,13 +69,13 @@ def import_archives(
             canonical=page_of(visit.canonical),
         )
         if read := visit.page:
-            targets = nodes.add(read.targets.decode().splitlines(), State.UNSEEN)
+            targets = np.array(nodes.name(read.targets.decode().splitlines()), np.int32)
             hreflangs = [(lang, page_of(other) or 0) for lang, other in read.hreflangs]
             batch.add_content(page, content_row(read, targets, hreflangs))
         if batch.size > _BATCH_BYTES:
-            batch.write(db)
+            write(batch)
             batch = Batch()
-    batch.write(db)
+    write(batch)
     return counts
 
 

@@ -11,6 +11,7 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.config.sources import chosen_settings
 from crawlrank.crawler.urls import origin_of, try_resolve
+from crawlrank.storage.blocks import blocks_of
 from crawlrank.storage.database import Connection, connect, set_meta, transaction
 from crawlrank.storage.edge_columns import Layout, is_known_header
 from crawlrank.storage.edge_lists import EdgeList, collect_edges, edges_of_table, read_edge_list
@@ -58,9 +59,8 @@ def load(
             if is_new:
                 path.unlink(missing_ok=True)
             raise
-    if edges and edges.sources:
-        first, second = (list(edges.labels)[ends[0]] for ends in (edges.sources, edges.targets))
-        log.info("columns: %s; the first link is %r -> %r", edges.layout, first, second)
+    if edges and edges.first_link:
+        log.info("columns: %s; the first link is %r -> %r", edges.layout, *edges.first_link)
     for kind, numbers in counts.items():
         log.info("%s: %s", kind, ", ".join(f"{what} {n:,}" for what, n in numbers.items()))
     return counts
@@ -115,11 +115,11 @@ def _read_links(links: Any, undirected: bool, columns: str | None) -> EdgeList:
     place, cells = Path("links"), [list(map(_as_cell, row)) for row in rows]
     if not any(isinstance(name, str) for name in names) and not columns:
         layout = Layout(weight=2 if any(len(row) > 2 for row in cells) else None)
-        return collect_edges(place, enumerate(cells, 1), layout, undirected=undirected)
+        return collect_edges(place, blocks_of(enumerate(cells, 1)), layout, undirected=undirected)
     if names and not columns and len(names) == 2 and not is_known_header(names):
         columns = ",".join(map(str, names))
     table = enumerate([list(map(str, names)), *cells] if names else cells, not names)
-    return edges_of_table(place, table, undirected=undirected, columns=columns)
+    return edges_of_table(place, blocks_of(table), undirected=undirected, columns=columns)
 
 
 def _is_row(row: object) -> bool:

@@ -9,21 +9,24 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection
 from crawlrank.storage.delimited import bad_row, open_text
-from crawlrank.storage.imports import Nodes, write_page
+from crawlrank.storage.imports import Nodes, write_pages
+
+_BATCH_CHARACTERS = 2_000_000
 
 
 def import_pages(db: Connection, nodes: Nodes, path: Path) -> Counter[str]:
-    seen, read, without_text = set(), 0, 0
+    seen: set[int] = set()
+    read = without_text = lines_read = 0
     with open_text(path) as file:
-        for line, written in enumerate(file, 1):
-            if not written.strip():
-                continue
-            fields = _page_fields(path, line, written)
-            page = int(nodes.add([fields["url"].strip()], State.IMPORTED)[0])
-            write_page(db, page, fields, sketch(fields.get("text", "").encode()))
-            seen.add(page)
-            read += 1
-            without_text += "text" not in fields
+        while lines := file.readlines(_BATCH_CHARACTERS):
+            numbered = enumerate(lines, lines_read + 1)
+            rows = [_page_fields(path, line, text) for line, text in numbered if text.strip()]
+            ids = nodes.add([fields["url"].strip() for fields in rows], State.IMPORTED)
+            pages = dict(zip(ids.tolist(), rows, strict=True))
+            write_pages(db, pages, [sketch(row.get("text", "").encode()) for row in pages.values()])
+            seen.update(pages)
+            read, lines_read = read + len(rows), lines_read + len(lines)
+            without_text += sum("text" not in fields for fields in rows)
     if without_text == read > 0:
         raise CrawlrankError(f"{path}: no page has a 'text'; the keys are url, title and text")
     counts = Counter({"rows read": read, "pages": len(seen), "repeats merged": read - len(seen)})
