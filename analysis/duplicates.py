@@ -1,22 +1,29 @@
 """Near-duplicate groups that do not depend on the order in which pages were fetched.
 
-LSH splits the pages into clusters that may hold duplicates. Within a cluster the search is exact:
-with shingles ordered from rare to common, two sets can only reach the threshold if their first few
-shingles overlap (the prefix filter), and the later the first shared shingle comes in one, the
-smaller the other must be (the positional filter). So many pages on one template cost no more than
-reading them, although LSH cannot tell them apart.
+LSH splits the pages into clusters that may hold duplicates. Within a cluster the search is exact.
+Each page is reduced to its edits: the shingles that it adds to the cluster's template, or lacks.
+Two pages differ by as many shingles as their edits do, and match if that is within the sum of their
+allowances. So either both are close to the template, or they share edits. With edits ordered from
+rare to common, the first shared one must come early in both (the prefix and positional filters).
+That keeps many pages on one template cheap, although LSH cannot tell them apart.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.graph import Floats, Offsets
-from crawlrank.analysis.jit import kernel, loop
-from crawlrank.analysis.shingles import shingle_set
+from crawlrank.analysis.jit import kernel, loop, wide
+from crawlrank.analysis.shingles import Shingles, shingle_set
 
 Indices = NDArray[np.int64]
+# Sizes, allowances, excesses (the number of edits beyond the allowance), offsets and edits.
+Pages = tuple[Indices, Floats, Floats, Offsets, Indices]
+
+_TEMPLATE_SAMPLE = 64
+_ROUNDING = 1e-6
 
 
 def candidate_clusters(keys: NDArray[np.int64]) -> Iterator[Indices]:
@@ -52,19 +59,38 @@ def match_in_order(texts: Iterable[bytes], threshold: float) -> Iterator[tuple[i
 
     Yields the position of each duplicate, that of its kept text, and their Jaccard similarity.
     """
-    sets = [shingle_set(text) for text in texts]
-    offsets = np.cumsum([0, *map(len, sets)])
-    _, shingles, counts = np.unique(np.concatenate(sets), return_inverse=True, return_counts=True)
+    sizes, offsets, edits = _edits_of(list(texts))
+    _, edits, counts = np.unique(edits, return_inverse=True, return_counts=True)
+    rare_first = np.argsort(counts, kind="stable")
     rarity = np.empty(len(counts), np.int64)
-    rarity[np.argsort(counts, kind="stable")] = np.arange(len(counts))
-    shingles = rarity[shingles]
-    for index in range(len(sets)):
-        shingles[offsets[index] : offsets[index + 1]].sort()
-    originals, similarities = np.full(len(sets), -1), np.zeros(len(sets))
-    lists = np.full((len(counts), 3), (-1, 2**31 - 1, 0))
-    _match(offsets, shingles, lists, threshold, originals, similarities)
+    rarity[rare_first] = np.arange(len(counts))
+    edits = rarity[edits]
+    for start, end in pairwise(offsets.tolist()):
+        edits[start:end].sort()
+    originals, similarities = np.full(len(sizes), -1), np.zeros(len(sizes))
+    allowances = sizes * (1 - threshold) / (1 + threshold) + _ROUNDING
+    starts = np.cumsum(counts[rare_first]) - counts[rare_first]
+    bounds = np.full((len(counts), 2), (np.inf, -np.inf))
+    pages = (sizes, allowances, np.diff(offsets) - allowances, offsets, edits)
+    _match(pages, starts, starts.copy(), bounds, float(threshold), originals, similarities)
     for index in np.flatnonzero(originals >= 0).tolist():
         yield index, int(originals[index]), float(similarities[index])
+
+
+def _edits_of(texts: list[bytes]) -> tuple[Indices, Offsets, Shingles]:
+    """Each text's number of shingles, and its edits. The template affects only the speed."""
+    sample = {
+        at: shingle_set(texts[at])
+        for at in range(0, len(texts), len(texts) // _TEMPLATE_SAMPLE + 1)
+    }
+    shingles, counts = np.unique(np.concatenate(list(sample.values())), return_counts=True)
+    template = shingles[2 * counts > len(sample)]
+    sizes, edits = [], []
+    for at, text in enumerate(texts):
+        own = sample.pop(at) if at in sample else shingle_set(text)
+        sizes.append(len(own))
+        edits.append(np.setxor1d(own, template, assume_unique=True))
+    return np.array(sizes), np.cumsum([0, *map(len, edits)]), np.concatenate(edits)
 
 
 @kernel()
@@ -79,63 +105,73 @@ def _unite(parents: Indices, firsts: Indices, seconds: Indices) -> None:
 
 
 @loop
-def _similarity(first: Indices, second: Indices, threshold: float) -> float:
-    """Exact for sorted sets that reach the threshold; 0 as soon as they cannot."""
-    spare = (len(first) + len(second)) * (1 - threshold) / (1 + threshold) + 1
-    left = right = shared = 0
-    while left < len(first) and right < len(second):
-        if left + right - 2 * shared > spare:
+def _similarity(pages: Pages, page: int, other: int) -> float:
+    """Exact for pages that reach the threshold; 0 as soon as they cannot."""
+    sizes, allowances, _, offsets, edits = pages
+    left, right = offsets[page], offsets[other]
+    allowed, differing = allowances[page] + allowances[other], 0
+    while left < offsets[page + 1] and right < offsets[other + 1]:
+        if differing > allowed:
             return 0.0
-        a, b = first[left], second[right]
-        shared += a == b
+        a, b = edits[left], edits[right]
+        differing += a != b
         left += a <= b
         right += a >= b
-    return shared / (len(first) + len(second) - shared) if shared else 0.0
-
-
-@loop
-def _largest_match(size: int, position: int, threshold: float) -> int:
-    """The largest set that can match one of this size, if they share nothing before `position`."""
-    return int((size - position) * (1 + threshold) / threshold - size + 1e-6)
+    differing += offsets[page + 1] - left + offsets[other + 1] - right
+    shared = (sizes[page] + sizes[other] - differing) // 2
+    return float(shared / (shared + differing)) if shared else 0.0
 
 
 @kernel()
 def _match(
-    offsets: Offsets,
-    shingles: Indices,
-    lists: Indices,
+    pages: Pages,
+    starts: Indices,
+    ends: Indices,
+    bounds: Floats,
     threshold: float,
     originals: Indices,
     similarities: Floats,
 ) -> None:
-    # The kept sets with a shingle in their prefix form a list: latest[shingle], earlier[...], ...
-    # Beside it stand the size of its smallest set, and the largest size that any could match.
-    latest, smallest, largest_match = lists[:, 0], lists[:, 1], lists[:, 2]
-    earlier, owner = np.empty(len(shingles), np.int64), np.empty(len(shingles), np.int32)
-    last_compared = np.empty(len(originals), np.int64)
-    entries = 0
-    for page in range(len(originals)):
-        last_compared[page] = -1
-        own = shingles[offsets[page] : offsets[page + 1]]
-        prefix = own[: int(len(own) * (1 - threshold) + 1e-6) + 1]
-        for position, shingle in enumerate(prefix):
-            largest = _largest_match(len(own), position, threshold)
-            fits = smallest[shingle] <= largest and len(own) <= largest_match[shingle]
-            entry = latest[shingle] if fits else -1
-            while entry >= 0:
-                kept, entry = owner[entry], earlier[entry]
-                if last_compared[kept] == page or 0 <= originals[page] < kept:
+    # If two pages share no edit before a position, the other's excess must be within this one's
+    # reach there. The kept pages with an edit in their prefix are owners[starts[edit]:ends[edit]],
+    # each with its reach. `bounds` has the least excess and the greatest reach among them.
+    sizes, allowances, excesses, offsets, edits = pages
+    owners, reaches = np.empty(len(edits), np.int32), np.empty(len(edits), np.float64)
+    last_compared = np.empty(len(sizes), np.int64)
+    closest = np.empty(len(sizes), np.int64)  # the kept pages of less excess than any before them
+    closest_count = 0
+    for page in range(len(sizes)):
+        last_compared[page], excess, best = -1, excesses[page], page
+        for kept in closest[:closest_count]:
+            value = _similarity(pages, page, kept) if excess + excesses[kept] <= 0 else 0.0
+            if value >= threshold:
+                best, similarities[page] = kept, value
+                break
+        own = edits[offsets[page] : offsets[page + 1]]
+        prefix = own[: int(sizes[page] * (1 - threshold) / threshold + _ROUNDING) + 1]
+        for position, edit in enumerate(prefix):
+            reach = len(own) + allowances[page] - 2 * position
+            if bounds[edit, 0] > reach or excess > bounds[edit, 1]:
+                continue
+            for entry in range(starts[edit], ends[edit]):
+                kept = wide(owners[entry])
+                if kept >= best:
+                    break
+                if excess > reaches[entry] or excesses[kept] > reach or last_compared[kept] == page:
                     continue
                 last_compared[kept] = page
-                if offsets[kept + 1] - offsets[kept] > largest:
-                    continue
-                value = _similarity(own, shingles[offsets[kept] : offsets[kept + 1]], threshold)
+                value = _similarity(pages, page, kept)
                 if value >= threshold:
-                    originals[page], similarities[page] = kept, value
-        if originals[page] < 0:
-            for position, shingle in enumerate(prefix):
-                largest = _largest_match(len(own), position, threshold)
-                largest_match[shingle] = max(largest_match[shingle], largest)
-                smallest[shingle] = min(smallest[shingle], len(own))
-                earlier[entries], owner[entries], latest[shingle] = latest[shingle], page, entries
-                entries += 1
+                    best, similarities[page] = kept, value
+        if best != page:
+            originals[page] = best
+            continue
+        if not closest_count or excess < excesses[closest[closest_count - 1]]:
+            closest[closest_count] = page
+            closest_count += 1
+        for position, edit in enumerate(prefix):
+            reach = len(own) + allowances[page] - 2 * position
+            bounds[edit, 0] = min(bounds[edit, 0], excess)
+            bounds[edit, 1] = max(bounds[edit, 1], reach)
+            owners[ends[edit]], reaches[ends[edit]] = page, reach
+            ends[edit] += 1

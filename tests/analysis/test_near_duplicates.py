@@ -79,6 +79,17 @@ def test_bands_reach_their_recall(threshold):
     assert 1 - (1 - threshold**rows) ** bands >= 0.999
 
 
+def brute_force_groups(texts, threshold):
+    sets, kept, expected = list(map(plain_shingles, texts)), [], {}
+    for index, own in enumerate(sets):
+        matches = ((k, s) for k in kept if (s := plain_jaccard(own, sets[k])) >= threshold)
+        if match := next(matches, None):
+            expected[index] = match
+        else:
+            kept.append(index)
+    return expected
+
+
 @pytest.mark.parametrize("threshold", [0.5, 0.8, 0.9, 1.0])
 def test_groups_match_brute_force(threshold):
     chance, texts = random.Random(threshold), []
@@ -88,14 +99,7 @@ def test_groups_match_brute_force(threshold):
             words[chance.randrange(len(words))] = prose(chance.random(), 1)
         grown = words + prose(chance.random(), chance.randrange(12)).split()
         texts.append(" ".join(chance.choice([words, grown, words[chance.randrange(12) :]])))
-    sets, kept, expected = list(map(plain_shingles, texts)), [], {}
-    for index, own in enumerate(sets):
-        matches = ((k, s) for k in kept if (s := plain_jaccard(own, sets[k])) >= threshold)
-        if match := next(matches, None):
-            expected[index] = match
-        else:
-            kept.append(index)
-
+    expected = brute_force_groups(texts, threshold)
     signatures = minhash.unpack(b"".join(minhash.sketch(text.encode()) for text in texts))
     found = {}
     for cluster in candidate_clusters(
@@ -104,3 +108,21 @@ def test_groups_match_brute_force(threshold):
         for copy, first, value in match_in_order((texts[i].encode() for i in cluster), threshold):
             found[cluster[copy]] = (cluster[first], value)
     assert found == expected != {}
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.75, 0.9, 1.0])
+def test_pages_on_one_template_match_as_by_brute_force(threshold):
+    chance, copies = random.Random(threshold), 0
+    for round_ in range(30):
+        template, texts = prose(round_, chance.randrange(3, 120)).split(), []
+        for _ in range(chance.choice([2, 5, 80])):
+            words = template.copy()
+            for _ in range(chance.randrange(2 + round_ % 6)):
+                at = chance.randrange(len(template))
+                words[at : at + chance.randrange(3)] = chance.choices("abc", k=chance.randrange(4))
+            texts.append(" ".join(words))
+        found = match_in_order((text.encode() for text in texts), threshold)
+        expected = brute_force_groups(texts, threshold)
+        assert {copy: (kept, value) for copy, kept, value in found} == expected
+        copies += len(expected)
+    assert copies > 50
