@@ -70,7 +70,9 @@ class Rows:
             self._separator = _separator([s for s in lines if s.strip(_SEPARATORS)], may_be_list)
         self._has_plain_quotes = self._separator == "\t" and _PLAIN_QUOTES.search("".join(sample))
         pieces = iter(lambda: file.read(_CHARACTERS_PER_READ) + file.readline(), "")
-        self._lines = chain(self._uncommented(sample), chain.from_iterable(map(self._split, pieces)))
+        self._lines = chain(
+            self._uncommented(sample), chain.from_iterable(map(self._split, pieces))
+        )
 
     def __iter__(self) -> Iterator[NumberedRow]:
         return (row for block in self.blocks() for row in block.rows())

@@ -83,7 +83,9 @@ def _without_attributes(blocks: Iterator[Block]) -> Iterator[Block]:
         return line, [*cells[:2], *(weight.groups() if weight else ())]
 
     for block in blocks:
-        yield from blocks_of(map(plain, block.rows())) if "{" in "".join(block.column(2)) else [block]
+        yield from (
+            blocks_of(map(plain, block.rows())) if "{" in "".join(block.column(2)) else [block]
+        )
 
 
 def collect_edges(

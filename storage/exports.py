@@ -3,16 +3,18 @@
 import gzip
 import io
 import json
-import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from itertools import repeat, starmap
 from pathlib import Path
 from typing import IO, Any, cast
 
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.storage.cells import escape_in_json, printable, write_csv
+from crawlrank.storage.cells import escape_in_json, write_csv
 from crawlrank.storage.database import Connection
 from crawlrank.storage.files import written_whole
+from crawlrank.storage.graph_files import Outlinks, RankedGraph, gexf, graphml
 
 TABLES = (
     "scores",
@@ -43,55 +45,55 @@ _INTEGERS = (
     "inlinks outlinks depth status fetch_order noindex in_sitemap nofollow in_content pages run "
     "old_status new_status"
 )
+_TYPES = dict.fromkeys(_REALS.split(), "double") | dict.fromkeys(_INTEGERS.split(), "long")
+_GRAPH_FORMATS = {"graphml": graphml, "gexf": gexf}
 _ROWS_PER_GROUP = 20_000
 
 Writer = Callable[[Connection, str | None, IO[bytes]], int]
 
 
-def export(db: Connection, path: Path, table: str | None) -> int:
+def export(db: Connection, path: Path, table: str | None, outlinks: Iterable[Outlinks]) -> int:
     """Returns the number of rows or nodes. The file appears whole, or not at all."""
     name = path.name.lower()
     extension = name.removesuffix(".gz").rpartition(".")[2]
-    if extension not in _WRITERS:
-        raise UsageError(f"{path} must end in .{', .'.join(_WRITERS)}, with or without .gz")
-    if table is not None and (table not in TABLES or extension in ("graphml", "gexf")):
+    if extension not in (extensions := [*_GRAPH_FORMATS, *_WRITERS]):
+        raise UsageError(f"{path} must end in .{', .'.join(extensions)}, with or without .gz")
+    if table is not None and (table not in TABLES or extension in _GRAPH_FORMATS):
         raise UsageError(f"--table is one of {', '.join(TABLES)}, and is not for graph files")
     with ExitStack() as stack:
         file = stack.enter_context(written_whole(path))
         if name.endswith(".gz"):
             packer = gzip.GzipFile(path.stem, "wb", compresslevel=6, fileobj=file)
             file = cast(IO[bytes], stack.enter_context(packer))
+        if extension in _GRAPH_FORMATS:
+            file.writelines(map(str.encode, _GRAPH_FORMATS[extension](_ranked_graph(db, outlinks))))
+            return int(db.execute("SELECT count(*) FROM scores").fetchone()[0])
         return _WRITERS[extension](db, table and f"SELECT * FROM {table}", file)
 
 
-def to_networkx(db: Connection, clean: Callable[[str], str] = str) -> Any:
+def to_networkx(db: Connection, outlinks: Iterable[Outlinks]) -> Any:
     import networkx
 
     graph = networkx.DiGraph()
-    cursor = db.execute(_RANKED_PAGES)
-    names = [column[0] for column in cursor.description][1:]
-    for url, *values in cursor:
-        values = [clean(value) if isinstance(value, str) else value for value in values]
-        known = {
-            name: value for name, value in zip(names, values, strict=True) if value is not None
-        }
-        graph.add_node(clean(url), **known)
-    for topic, url, score in db.execute("SELECT topic, url, score FROM topic_scores"):
-        graph.nodes[clean(url)][f"topic_{clean(topic)}"] = score
-    links = db.execute("SELECT source, target, weight FROM ranked_links")
-    graph.add_weighted_edges_from((clean(a), clean(b), weight) for a, b, weight in links)
+    graph.add_nodes_from(_ranked_graph(db, outlinks).nodes)
+    for source, targets, weights in outlinks:
+        graph.add_weighted_edges_from(zip(repeat(source), targets, weights))
     return graph
 
 
-def _graph_writer(function: str) -> Writer:
-    def write(db: Connection, _: str | None, file: IO[bytes]) -> int:
-        import networkx
+def _ranked_graph(db: Connection, outlinks: Iterable[Outlinks]) -> RankedGraph:
+    topics: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for topic, url, score in db.execute("SELECT topic, url, score FROM topic_scores"):
+        topics[f"topic_{topic}"][url] = score
+    cursor = db.execute(_RANKED_PAGES)
+    names = [column[0] for column in cursor.description][1:]
+    types = {name: _TYPES.get(name, "string") for name in names} | dict.fromkeys(topics, "double")
 
-        graph = to_networkx(db, lambda text: re.sub("[\ufffe\uffff]", "\ufffd", printable(text)))
-        getattr(networkx, function)(graph, file)
-        return len(graph)
+    def attributes(url: str, *values: Any) -> tuple[str, dict[str, Any]]:
+        pairs = zip(types, (*values, *(scores.get(url) for scores in topics.values())), strict=True)
+        return url, {name: value for name, value in pairs if value is not None}
 
-    return write
+    return RankedGraph(types, starmap(attributes, cursor), outlinks)
 
 
 def _table_writer(separator: str) -> Writer:
@@ -122,7 +124,7 @@ def _write_parquet(db: Connection, query: str | None, file: IO[bytes]) -> int:
     except ImportError:
         raise CrawlrankError("Parquet needs pyarrow: pip install pyarrow") from None
     cursor, count = db.execute(query or _RANKED_PAGES), 0
-    types = dict.fromkeys(_REALS.split(), "float64") | dict.fromkeys(_INTEGERS.split(), "int64")
+    types = {name: {"double": "float64", "long": "int64"}[kind] for name, kind in _TYPES.items()}
     schema = pyarrow.schema([(name, types.get(name, "string")) for name, *_ in cursor.description])
     with parquet.ParquetWriter(file, schema) as writer:
         while rows := cursor.fetchmany(_ROWS_PER_GROUP):
@@ -134,8 +136,6 @@ def _write_parquet(db: Connection, query: str | None, file: IO[bytes]) -> int:
 
 
 _WRITERS: dict[str, Writer] = {
-    "graphml": _graph_writer("write_graphml_xml"),
-    "gexf": _graph_writer("write_gexf"),
     "csv": _table_writer(","),
     "tsv": _table_writer("\t"),
     "parquet": _write_parquet,

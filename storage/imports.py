@@ -26,7 +26,9 @@ class Nodes:
     def __init__(self, db: Connection, origin_of: Callable[[str], str | None]) -> None:
         self._db, self._origin_of = db, origin_of
         self._hosts = {origin: host for host, origin, *_ in resume.read_hosts(db)}
-        self._ids = defaultdict(count(id_limit(db)).__next__, db.execute("SELECT url, id FROM urls"))
+        self._ids = defaultdict(
+            count(id_limit(db)).__next__, db.execute("SELECT url, id FROM urls")
+        )
         db.execute("PRAGMA cache_size = -64000")  # URLs and inlinks arrive in no order
         touch_graph(db)
 
@@ -93,7 +95,9 @@ def write_edges(db: Connection, nodes: Nodes, edges: EdgeList) -> int:
                 " anchor = coalesce(excluded.anchor, anchor)",
             )
             if is_first:
-                pack_links(db, links["source"], links["target"], links["flags"], links.get("weight"))
+                pack_links(
+                    db, links["source"], links["target"], links["flags"], links.get("weight")
+                )
     if not is_first:
         _pack_again(db)
     return distinct
@@ -104,7 +108,9 @@ def _distinct_links(edges: EdgeList, ids: NDArray[np.int64]) -> Iterator[dict[st
     pairs, flags = np.empty(len(edges.sources), np.int64), np.asarray(edges.flags)
     for start in range(0, len(pairs), _ROWS_PER_WRITE):
         step = slice(start, start + _ROWS_PER_WRITE)
-        pairs[step] = ids[np.asarray(edges.sources)[step]] << 32 | ids[np.asarray(edges.targets)[step]]
+        pairs[step] = (
+            ids[np.asarray(edges.sources)[step]] << 32 | ids[np.asarray(edges.targets)[step]]
+        )
     are_alike = not edges.weights and not edges.anchors and flags.min() == flags.max()
     order = np.broadcast_to(0, len(pairs)) if are_alike else np.argsort(pairs, kind="stable")
     pairs.sort()

@@ -134,17 +134,19 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     def export(self, file: str | os.PathLike[str], *, table: str | None = None) -> int:
         """Write the ranked pages, or a public table, in the format that the extension names."""
+        from crawlrank.api.exporting import ranked_outlinks
         from crawlrank.storage.exports import export
 
         with self._ranked(required=table is None) as db:
-            return export(db, Path(file), table)
+            return export(db, Path(file), table, ranked_outlinks(db))
 
     def to_networkx(self) -> Any:
         """The ranked graph as a DiGraph, with the scores as attributes of its nodes."""
+        from crawlrank.api.exporting import ranked_outlinks
         from crawlrank.storage.exports import to_networkx
 
         with self._ranked() as db:
-            return to_networkx(db)
+            return to_networkx(db, ranked_outlinks(db))
 
     def topic_add(
         self,

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import random
 from pathlib import Path
 
 import networkx as nx
@@ -274,3 +275,43 @@ def test_exports(serve, crawl, cli):
         assert db.export("out.parquet", table=table) == len(pd.read_parquet("out.parquet")) == 2
     assert cli("export", "site.db", "out.xlsx").code == 2
     assert cli("export", "site.db", "absent/out.csv").code == 1
+
+
+def test_graph_files_hold_what_ranked_links_shows():
+    labels = ["a & <b>", 'say "hi"', "it's", "tab\there", "é"]
+    chance = random.Random(1)
+    rows = [(*chance.choices(labels, k=2), chance.random()) for _ in range(15)]
+    crawlrank.load("graph.db", links=rows)
+    db = crawlrank.open("graph.db")
+    db.topic_add('x "&', "it's")
+    db.rank()
+    assert db.export("g.graphml") == db.export("g.gexf") == len(labels)
+    scores = {row.pop("url"): row for row in db.sql("SELECT * FROM scores")}
+    for graph in (nx.read_graphml("g.graphml"), nx.read_gexf("g.gexf"), db.to_networkx()):
+        assert sorted(graph.edges(data="weight")) == links(db, table="ranked_links")
+        assert all(scores[url].items() <= graph.nodes[url].items() for url in labels)
+        assert sum(score for _, score in graph.nodes(data='topic_x "&')) == pytest.approx(1)
+
+
+def test_a_long_file_is_read_across_blocks_and_written_in_slices(monkeypatch):
+    monkeypatch.setattr("crawlrank.storage.delimited.ROWS_PER_BLOCK", 7)
+    monkeypatch.setattr("crawlrank.storage.delimited._CHARACTERS_PER_READ", 50)
+    monkeypatch.setattr("crawlrank.storage.imports._ROWS_PER_WRITE", 30)
+    chance, text, expected = random.Random(2), "from,to,weight,anchor\r\n", {}
+    for _ in range(1500):
+        pair, weight = (str(chance.randrange(9)), str(chance.randrange(60))), chance.randrange(1, 4)
+        anchor = chance.choices(["", "a", "bb", "two\r\nlines"], [9, 9, 9, 1])[0]
+        text += f'{pair[0]},{pair[1]},{weight},"{anchor}"\r\n'
+        text += chance.choices(
+            ["", "\r\n", "# so\r\n", "from,to,weight,anchor\r\n"], [90, 1, 1, 1]
+        )[0]
+        total, best = expected.get(pair, (0, ""))
+        expected[pair] = total + weight, max(best, anchor, key=len)
+    db = load(text)
+    assert links(db, "source, target, weight, anchor") == sorted(k + v for k, v in expected.items())
+    db.rank()
+    assert sorted(db.to_networkx().edges(data="weight")) == links(db)
+    assert db.sql("SELECT stat FROM sqlite_stat1 WHERE idx = 'inlinks'")
+    for row, cause in (("1,2,x,", "a weight"), (",2,1,", "a link needs"), ('1,"2', "a quotation")):
+        with pytest.raises(CrawlrankError, match=f"line {len(text.splitlines()) + 1}: {cause}"):
+            load(f"{text}{row}\r\n1,2,3,\r\n")
