@@ -1,7 +1,7 @@
 """Every command and its Python method, on generated sites of two sizes, one ten times the other.
 
-`small` or `large` runs one size, and `ordinary`, `copies` or `many_links` one site. A method is timed
-inside its command's process, so its figure includes the modules that its first call loads.
+`small` or `large` runs one size, and `ordinary`, `copies` or `many_links` one site. A method is
+timed inside its command's process, so its figure includes the modules that its first call loads.
 """
 
 import json
@@ -88,6 +88,10 @@ def ordinary(trial):
     _questions(trial, base.rstrip("/"))
     _serve(trial, base.rstrip("/"))
     _exchange(trial)
+    # Last, since a new topic makes the scores and the index stale.
+    trial.run("topic add", "section", "--match", trial.facts["paths"][0].rsplit("/", 2)[0] + "/*")
+    trial.run("topic list")
+    trial.run("topic remove", "section")
 
 
 def _publish(folder, edition):
@@ -114,13 +118,10 @@ def _questions(trial, site):
     trial.run("suggest", first, label="suggest URL")
     trial.run("diff")
     trial.run("tree")
-    trial.run("topic add", "section", "--match", first.rsplit("/", 2)[0] + "/*")
-    trial.run("topic list")
-    trial.run("topic remove", "section")
 
 
 def _serve(trial, site):
-    """The pages in turn from one server, so a later one gains from what an earlier one worked out."""
+    """The pages in turn from one server, so a later one gains from an earlier one's work."""
     port, browser = free_port(), build_opener(ProxyHandler({}))
     pages = {
         "/": {},

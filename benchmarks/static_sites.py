@@ -89,7 +89,9 @@ class _Ordinary:
         is_copy = place > 1 and page % 31 == 0  # of the page before it, but for one word
         chance, first = np.random.default_rng([page - is_copy, edition]), page - place
         title = self._titles[page - is_copy]
-        text = self._writer.prose(chance, int(chance.lognormal(5.6, 0.5)), folder) + " too" * is_copy
+        text = (
+            self._writer.prose(chance, int(chance.lognormal(5.6, 0.5)), folder) + " too" * is_copy
+        )
         popular = self._popular[(self._size ** chance.random(chance.integers(9))).astype(int) - 1]
         links = self._links([first, *popular, *first + chance.integers(_PAGES_PER_FOLDER, size=3)])
         if not place:
