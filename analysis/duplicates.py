@@ -59,8 +59,8 @@ def match_in_order(texts: Iterable[bytes], threshold: float) -> Iterator[tuple[i
 
     Yields the position of each duplicate, that of its kept text, and their Jaccard similarity.
     """
-    sizes, offsets, edits = _edits_of(list(texts))
-    _, edits, counts = np.unique(edits, return_inverse=True, return_counts=True)
+    sizes, offsets, shingles = _edits_of(list(texts))
+    _, edits, counts = np.unique(shingles, return_inverse=True, return_counts=True)
     rare_first = np.argsort(counts, kind="stable")
     rarity = np.empty(len(counts), np.int64)
     rarity[rare_first] = np.arange(len(counts))

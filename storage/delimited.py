@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, Literal, cast
 
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.blocks import ROWS_PER_BLOCK, Block, NumberedRow, blocks_of
@@ -110,7 +110,7 @@ class Rows:
                 yield self._lines_read, cells
 
     def _reader(self, lines: Iterable[str]) -> Any:
-        quoting = csv.QUOTE_NONE if self._has_plain_quotes else csv.QUOTE_MINIMAL
+        quoting: Literal[0, 3] = csv.QUOTE_NONE if self._has_plain_quotes else csv.QUOTE_MINIMAL
         return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, quoting=quoting)
 
     def _split(self, text: str) -> Iterable[str]:

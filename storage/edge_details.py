@@ -18,7 +18,7 @@ from crawlrank.storage.edge_columns import Layout
 
 T = TypeVar("T")
 
-_PLAIN = int(LinkFlag.IMPORTED | LinkFlag.FOLLOWED | LinkFlag.IN_CONTENT)
+_PLAIN = LinkFlag.IMPORTED | LinkFlag.FOLLOWED | LinkFlag.IN_CONTENT
 _YES, _NO = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -97,11 +97,11 @@ class Details:
         return weight
 
 
-def _switch(name: str, flag: LinkFlag, clearing: tuple[str, ...], cell: str) -> int:
+def _switch(name: str, flag: int, clearing: tuple[str, ...], cell: str) -> int:
     if cell and cell.lower() not in _YES + _NO:
         raise ValueError(f"{name} must be true or false, not {cell!r}")
-    return int(_PLAIN & ~flag) if cell.lower() in clearing else _PLAIN
+    return _PLAIN & ~flag if cell.lower() in clearing else _PLAIN
 
 
 def _position(cell: str) -> int:
-    return _PLAIN if cell.lower() in ("", "content") else int(_PLAIN & ~LinkFlag.IN_CONTENT)
+    return _PLAIN if cell.lower() in ("", "content") else _PLAIN & ~LinkFlag.IN_CONTENT

@@ -134,9 +134,11 @@ def _add_links(
     flags, weights, anchors = details.flags(block), details.weights(block), details.anchors(block)
 
     def add(sources: list[int], targets: list[int], wanted: Sequence[object]) -> None:
-        stores = edges.sources, edges.targets, edges.flags, edges.weights, edges.anchors
-        for store, column in zip(stores, (sources, targets, flags, weights, anchors), strict=True):
-            store.extend(compress(column, wanted))
+        edges.sources.fromlist(list(compress(sources, wanted)))
+        edges.targets.fromlist(list(compress(targets, wanted)))
+        edges.flags.extend(compress(flags, wanted))
+        edges.weights.extend(compress(weights, wanted))
+        edges.anchors.extend(compress(anchors, wanted))
 
     wanted = weights or [True] * len(block)
     edges.counts["dropped for weighing 0"] += weights.count(0)

@@ -12,6 +12,7 @@ from crawlrank.storage.delimited import bad_row, open_text
 from crawlrank.storage.imports import Nodes, write_pages
 
 _BATCH_CHARACTERS = 2_000_000
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def import_pages(db: Connection, nodes: Nodes, path: Path) -> Counter[str]:
@@ -36,7 +37,7 @@ def import_pages(db: Connection, nodes: Nodes, path: Path) -> Counter[str]:
 
 def _page_fields(path: Path, line: int, written: str) -> dict[str, str]:
     try:
-        record = json.loads(written, strict=False)
+        record = _DECODER.decode(written)
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "nested too deeply")
         raise bad_row(
