@@ -19,6 +19,7 @@ _FAINT = 0.4  # neighbours that are less alike than this in all pass on less tha
 _PAIRED = 200  # words of a query, for proximity
 # What a page gains, at most, if the query is its name as written or folded, or such a label in it.
 _WITH_CAPITALS, _IN_LOWER_CASE = (1.5, 0.75, 1.25, 0.25), (0.25, 2.0, 0.5, 0.25)
+_TITLED = 0.25  # ... or if its title has every word
 
 
 class Relevance:
@@ -91,4 +92,7 @@ class Relevance:
             gains[pages] += share * models.saturated(counts["anchors"].astype(np.float64))
         for (pages, _), share in zip(found[2:], shares[2:], strict=False):
             gains[pages] += share / len(pages) ** 0.5 if len(pages) else 0  # "Examples" says little
+        in_title = [postings.pages[postings.counts["title"] > 0] for postings, _ in self.weighted]
+        pages, words = np.unique(np.concatenate(in_title), return_counts=True)
+        gains[pages[words == len(in_title)]] += _TITLED
         return gains
