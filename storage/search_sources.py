@@ -14,7 +14,7 @@ from crawlrank.storage.database import Connection
 
 # A page that names another as its canonical is its duplicate, once `rank` has accepted that.
 _SEARCHABLE = f"""
-    FROM frontier LEFT JOIN fetches USING (id) LEFT JOIN texts USING (id)
+    FROM frontier JOIN urls USING (id) LEFT JOIN fetches USING (id) LEFT JOIN texts USING (id)
     WHERE frontier.id >= ? AND frontier.id < ?
         AND (state = {State.IMPORTED:d} OR (state = {State.FETCHED:d} AND status / 100 = 2))
         AND redirect_to IS NULL AND noindex IS NOT 1 AND id NOT IN (SELECT id FROM copies)
@@ -28,13 +28,14 @@ _IN_ORDER = """FROM json_each(?) CROSS JOIN urls ON urls.id = value
 
 class Source(NamedTuple):
     page: int
+    url: str
     lang: str | None
     title: str
     text: str
 
 
 def read_sources(db: Connection, first: int, end: int) -> Iterator[Source]:
-    query = f"SELECT id, lang, ifnull(title, ''), {_TEXT} {_SEARCHABLE}"
+    query = f"SELECT id, url, lang, ifnull(title, ''), {_TEXT} {_SEARCHABLE}"
     return map(Source._make, db.execute(query, (first, end)))
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -66,11 +65,11 @@ class Encoder:
 
     def _encode(self, text: str, language: str) -> Packed:
         if language not in self._chunks:
-            self._chunks[language] = _Memo(partial(self._encode_chunk, language))
+            words = _Memo[str](lambda word: self._id(terms.term_of(word, language)))
+            self._chunks[language] = _Memo[bytes](
+                lambda chunk: "".join(map(words.__getitem__, terms.words(chunk.decode())))
+            )
         return "".join(map(self._chunks[language].__getitem__, terms.chunks(text)))
-
-    def _encode_chunk(self, language: str, chunk: bytes) -> Packed:
-        return "".join(self._id(terms.term_of(w, language)) for w in terms.words(chunk.decode()))
 
     def _encode_names(self, names: list[str], kind: str) -> Packed:
         return "".join(self._id(term) for name in names for term in terms.name_terms(name, kind))

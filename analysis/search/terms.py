@@ -50,6 +50,7 @@ _WORD = re.compile(r"[^ +#']+(?:(?:\+\+|#)(?![^ ']))?")  # `c++` and `c#` are no
 _TITLE_PARTS = re.compile(r"\s[-\u2013\u2014·»/]\s|[|()]|:\s")
 _LABELS = re.compile(r"\n\n((?:[^\n]{1,400}+(?<![.:。])\n){1,30}+)(?=\n[^\n]{12,}?[.:。](?:\s|\Z))")
 _LEAD = re.compile(r"(?m)^(?:[\d.]+ )?((?:[\w.+#-]++ ){0,3}[\w.+#-]++)(?: ?[(\[=:\u2013\u2014]|$)")
+_LOCALE_FOLDER = re.compile(r"/([a-z]{2})[-_][A-Z]{2}/")
 _BREAKS = bytes(b if chr(b).isalnum() or b > 127 or chr(b) in "+#'" else 32 for b in range(256))
 
 
@@ -98,9 +99,15 @@ def is_stop_word(word: str) -> bool:
     return word in _STOP_WORDS
 
 
-def language_of(tag: str | None) -> str:
+def stated_language(tag: str | None, url: str) -> str:
+    """By the page's `lang`, or else a folder such as `/de-DE/`. Empty if neither says."""
+    folder = None if tag else _LOCALE_FOLDER.search(url)
+    return folder[1] if folder else re.split("[-_]", (tag or "").strip().lower())[0]
+
+
+def language_of(tag: str | None, url: str = "") -> str:
     """The language whose stemmer a page gets. Without one, English does little harm."""
-    code = re.split("[-_]", (tag or "").strip().lower())[0]
+    code = stated_language(tag, url)
     code = "no" if code in ("nb", "nn") else code
     return code if re.fullmatch("[a-z]{2}", code) and _stemmer(code) else ENGLISH
 
@@ -121,7 +128,7 @@ def stem_of(word: str, language: str) -> str:
             break
     with _one_stemming:
         stem = stemmer(word) or word
-    return stem if stem.isascii() else fold(stem)
+    return stem if stem.isascii() or language not in _ACCENTED_ENDINGS else fold(stem)
 
 
 def name_terms(text: str, kind: str) -> list[str]:

@@ -6,14 +6,15 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.urls import origin_of, parse_typed, try_resolve
 from crawlrank.storage.database import Connection
 from crawlrank.storage.reports import find_page
-from crawlrank.storage.resume import read_seeds
+from crawlrank.storage.resume import read_hosts, read_seeds
 
 
 def page_named(db: Connection, name: str) -> int | None:
-    """By its label, by its URL however that is typed, or by its path on a seed's site."""
+    """By its label, its URL however that is typed, or its path on a crawled or imported site."""
     page = find_page(db, name)
     if page is None and name.startswith("/"):
         origins = {origin_of(url) for _, url, _ in read_seeds(db)}
+        origins = origins or {origin for _, origin, *_ in read_hosts(db)}
         pages = {find_page(db, try_resolve(origin, name) or "") for origin in origins} - {None}
         return pages.pop() if len(pages) == 1 else None
     if page is None:

@@ -98,9 +98,9 @@ def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:
         between_sites = views.one_vote_a_site(graph, settled.sites)
         graph = graph if is_automatic and not total(len(between_sites.targets)) else between_sites
     if graph is settled.graph:
-        log.info("HITS counts every link: site votes are off")
+        log.info("hubs and authorities count every link: site votes are off")
     else:
-        log.info("HITS counts only links between sites: site votes are on")
+        log.info("hubs and authorities count only links between sites: site votes are on")
     return graph
 
 

@@ -56,7 +56,7 @@ def _plain_lines() -> Callable[["Progress"], None]:
 
     def show(progress: "Progress") -> None:
         nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+        if progress.pages and time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
             say(str(progress))
 

@@ -33,7 +33,7 @@ def import_(db: Path, content_selector: str | None, **inputs: Any) -> None:
     """Import an edge list, pages or web archives into DB."""
     settings = options.given({"content_selector": content_selector})
     crawlrank.load(db, **inputs, **settings)
-    say("now run `crawlrank rank`")
+    say(f"now run `crawlrank rank {db}`")
 
 
 @click.command()
@@ -46,6 +46,8 @@ def export(db: Path, file: Path, table: str | None) -> None:
     """Write FILE: .graphml, .gexf, .csv, .tsv, .parquet, or .jsonl for a corpus."""
     rows = crawlrank.open(db).export(file, table=table)
     say(f"wrote {counted(rows, 'row' if table else 'page')} to {file}")
+    if not rows and not table and ".jsonl" in file.name.lower():
+        say("a corpus holds only pages with text; `--table scores` writes the scores")
 
 
 COMMANDS: list[click.Command] = [import_, export]

@@ -34,6 +34,9 @@ def _choice(flag: str, choices: tuple[str, ...], text: str) -> Callable[[options
 def _ranking_options(function: Callable[..., None]) -> Callable[..., None]:
     weight_help = f"From 0, text alone, to 1, PageRank alone.  [default: {LINK_WEIGHT}]"
     for option in (
+        click.option(
+            "--match", multiple=True, metavar="GLOB", help="Only pages whose URL matches."
+        ),
         click.option("--irrelevant", multiple=True, metavar="URL", help="Fewer pages like this."),
         click.option("--relevant", multiple=True, metavar="URL", help="More pages like this."),
         click.option("--topic", metavar="NAME", help="Use this topic's PageRank, or `auto`."),

@@ -28,7 +28,7 @@ def topic() -> None:
 def add(db: Path, name: str, url: tuple[str, ...], **more: Any) -> None:
     """Make a topic, or add to one."""
     pages = crawlrank.open(db).topic_add(name, url, **more)
-    say(f"matched {counted(pages, 'page')}; now run `crawlrank rank`")
+    say(f"matched {counted(pages, 'page')}; now run `crawlrank rank {db}`")
 
 
 @topic.command("import")
@@ -37,7 +37,7 @@ def add(db: Path, name: str, url: tuple[str, ...], **more: Any) -> None:
 def import_(db: Path, file: Path) -> None:
     """Add the topics of a table with the columns topic and url."""
     pages = crawlrank.open(db).topic_import(file)
-    say(f"read {counted(len(pages), 'topic')}; now run `crawlrank rank`")
+    say(f"read {counted(len(pages), 'topic')}; now run `crawlrank rank {db}`")
 
 
 @topic.command("list")

@@ -47,6 +47,11 @@ def test_edge_lists_as_people_have_them(content):
     assert links(load(content)) == WEIGHTED
 
 
+def test_an_imported_url_can_be_named_by_its_path():
+    crawlrank.load("graph.db", links=[("http://a.test/x", "http://a.test/y")])
+    assert crawlrank.open("graph.db").topic_add("t", "/y") == 1
+
+
 def test_labels_may_be_anything():
     db = load('cat 1.jpg,"dog, small.jpg"\n=x,cat 1.jpg\n=x,cat 1.jpg\n', undirected=True)
     assert len(links(db)) == 4

@@ -18,6 +18,7 @@ PAGES = {
     "haus": {"text": "Die alten Häuser an der Straße.", "lang": "de-AT"},
     "pt": {"text": "As informações", "lang": "pt"},
     "fr": {"text": "La version installée", "lang": "fr"},
+    "http://h/ru-RU/a": "Настройка брандмауэра",
     "venv": "Type python -m venv",
     "hindi": "हिन्दी भाषा",
 }
@@ -48,6 +49,7 @@ def test_what_a_query_finds(corpus):
         "猫": "kyoto",
         "学习": "beijing",
         "python": "beijing venv",
+        "брандмауэр": "http://h/ru-RU/a",
         "-m venv": "venv",
         "informação installé": "pt fr",
         "informacoes": "pt",
@@ -58,6 +60,7 @@ def test_what_a_query_finds(corpus):
         "भ": "",
     }.items():
         assert set(db.urls(query)) == set(found.split()), query
+    assert db.urls("run", match="sh*") == ["shoe"]
 
 
 def test_any_text_is_a_query(corpus):

@@ -29,6 +29,7 @@ from crawlrank.storage.topics import matching_pages, read_topics
 log = logging.getLogger(__name__)
 
 _IDS_PER_STEP = 1024
+_SECONDS_BETWEEN_LINES = 5
 _ANNOUNCED_FROM = 1000  # known URLs
 
 
@@ -58,7 +59,7 @@ def update_index(db: Connection, path: Path) -> None:
     with transaction(db):
         search_index.write_arrays(db, arrays)
         set_meta(db, search=summary)
-    if size > _ANNOUNCED_FROM:
+    if size > _ANNOUNCED_FROM and pages:
         log.info("indexed %s in %.1f s", counted(pages, "page"), time.time() - started)
 
 
@@ -73,7 +74,7 @@ def _update_pages(
             search_index.replace_pages(db, outdated, fresh, encoder.spell)
 
     languages: set[str] = set()
-    pages = 0
+    pages, told = 0, time.monotonic()
     with connect(path) as reader, ThreadPoolExecutor(1) as writer:  # FTS5 works meanwhile
         writing = writer.submit(lambda: None)
         for first in range(0, size, _IDS_PER_STEP):
@@ -81,6 +82,11 @@ def _update_pages(
                 end = min(first + _IDS_PER_STEP, size)
                 outdated, fresh, kept = _changes(reader, encoder, first, end, languages)
             pages += len(fresh) + kept
+            if time.monotonic() - told > _SECONDS_BETWEEN_LINES:
+                told = time.monotonic()
+                log.info(
+                    "indexing: %s, %d%% of the URLs", counted(pages, "page"), 100 * end // size
+                )
             if outdated or fresh:
                 writing.result()
                 writing = writer.submit(write, len(encoder.vocabulary), outdated, fresh)
@@ -94,11 +100,11 @@ def _changes(
     """The pages to take out, those to put in, and how many stay as they are."""
     outdated, fresh, kept = search_index.read_digests(db, first, end), [], 0
     inlinks = search_sources.read_anchors(db, first, end)
-    for page, lang, title, text in search_sources.read_sources(db, first, end):
+    for page, url, lang, title, text in search_sources.read_sources(db, first, end):
         anchors = anchor_text(inlinks[page]) if page in inlinks else []
         if not (title or text or anchors):
             continue
-        languages.add(language := terms.language_of(lang))
+        languages.add(language := terms.language_of(lang, url))
         digest = xxh3_64_intdigest("\0".join([language, title, text, *anchors]).encode()) >> 1
         if outdated.get(page) == digest:
             del outdated[page]

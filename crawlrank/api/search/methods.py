@@ -49,6 +49,7 @@ class SearchMethods(Handle):
         topic: str | None = None,
         relevant: Names = (),
         irrelevant: Names = (),
+        match: Names = (),
         clusters: int | None = 0,
         linkage: str = LINKAGES[0],
     ) -> Listing:
@@ -62,7 +63,7 @@ class SearchMethods(Handle):
         require_count("--clusters", clusters := clusters or 0)
         require_choice("--linkage", linkage, LINKAGES)
         limit = row_limit(10 * (clusters or 1) if n is None else n) or MOST_RESULTS
-        options = _options(model, link_weight, topic, relevant, irrelevant)
+        options = _options(model, link_weight, topic, relevant, irrelevant, match)
         with self._searching(query, options) as (index, parsed, ranking):
             return as_rows(index, parsed, ranking, slice(offset, offset + limit), clusters, linkage)
 
@@ -115,7 +116,7 @@ class SearchMethods(Handle):
         with open_index(self.path) as index:
             if not index.statistics.pages:
                 raise CrawlrankError(
-                    f"{self.path} holds no text yet; pages come from `crawl` or `import`"
+                    f"{self.path} holds no text yet: crawl, or use `import --pages`"
                 )
             ranking = rank_pages(index, parsed, options)
             announce(parsed, ranking)
@@ -128,5 +129,6 @@ def _options(
     topic: str | None = None,
     relevant: Names = (),
     irrelevant: Names = (),
+    match: Names = (),
 ) -> Options:
-    return Options(model, link_weight, topic, listed(relevant), listed(irrelevant))
+    return Options(model, link_weight, topic, listed(relevant), listed(irrelevant), listed(match))

@@ -19,6 +19,7 @@ class Options:
     topic: str | None = None
     relevant: Sequence[str] = ()
     irrelevant: Sequence[str] = ()
+    match: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         require_choice("--model", self.model, MODELS)

@@ -42,6 +42,9 @@ class Relevance:
             self._matches[index.with_phrase(phrase)] = False
         self.left_out = int(before - np.count_nonzero(self._matches))
 
+    def keep_to(self, pages: Pages) -> None:
+        self._matches &= np.isin(np.arange(len(self._matches)), pages)
+
     def tfidf(self) -> Numbers:
         # A word that every page has weighs nothing, and still matches.
         return np.maximum(models.cosine(self._statistics, self.weighted), 1e-9) * self._matches

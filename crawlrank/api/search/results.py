@@ -10,6 +10,7 @@ from crawlrank.analysis.search.models import Pages, best
 from crawlrank.analysis.search.priors import Numbers
 from crawlrank.analysis.search.query import Query
 from crawlrank.analysis.search.snippets import snippet
+from crawlrank.analysis.search.terms import language_of
 from crawlrank.api.handle import required_topic
 from crawlrank.api.search.index import Index
 from crawlrank.api.search.options import MOST_RESULTS, Options
@@ -18,7 +19,7 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.wording import counted
 from crawlrank.storage.reports import Listing
 from crawlrank.storage.search_sources import read_shown
-from crawlrank.storage.topics import find_topic, topic_names
+from crawlrank.storage.topics import find_topic, matching_pages, topic_names
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,8 @@ def rank_pages(index: Index, query: Query, options: Options) -> Ranking:
 
         liked, disliked = marking.marked_pages(index, options.relevant, options.irrelevant)
     relevance = Relevance(index, query)
+    if options.match:
+        relevance.keep_to(np.array(matching_pages(index.db, options.match), np.int64))
     links, topics = _link_prior(index, relevance, options.topic)
     weight = options.weight_of_links if len(links) else 0
     prior = links ** np.float32(weight / (1 - weight)) if 0 < weight < 0.9 else 1.0
@@ -71,6 +74,7 @@ def as_rows(
     """With `clusters`, the rows come cluster by cluster."""
     pages, rows, texts = ranking.pages[shown].tolist(), [], []
     for page, (url, title, lang, text) in zip(pages, read_shown(index.db, pages), strict=True):
+        lang = language_of(lang, url)
         rows.append((url, title, ranking.scores.item(page), snippet(text, query.words, lang)))
         texts.append((title or "", rows[-1][-1], lang))
     if not clusters:
