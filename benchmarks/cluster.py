@@ -143,7 +143,9 @@ def _ranking():
 
     rank(2, pages=1000)  # compiles
     _, *idle = rank(2, pages=1000)
-    print(f"{_RANKED_PAGES:,} pages. The largest actor's peak in MB, less that for next to no pages")
+    print(
+        f"{_RANKED_PAGES:,} pages. The largest actor's peak in MB, less that for next to no pages"
+    )
     print(f"({idle[0]:.0f} private; {idle[1]:.0f} with libraries and Ray's shared object store):")
     print(f"{'shards':>6}{'links a page':>14}{'to other hosts':>16}{'CPU s':>7}", end="")
     print(f"{'private':>9}{'times shards':>14}{'with shared':>13}", flush=True)

@@ -1,7 +1,7 @@
 """GraphML and GEXF, a node at a time. networkx's writers hold 2 KB of memory for each link."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
@@ -33,12 +33,7 @@ def graphml(graph: RankedGraph) -> Iterator[str]:
             f'<data key="{keys[name]}">{_text(value)}</data>' for name, value in values.items()
         )
         yield f"<node id={quoted(url)}>{data}</node>\n"
-    for source, targets, weights in graph.outlinks:
-        start = f"<edge source={quoted(source)} target="
-        yield "".join(
-            f'{start}{quoted(target)}><data key="w">{weight}</data></edge>\n'
-            for target, weight in zip(targets, weights, strict=True)
-        )
+    yield from _edges(graph, quoted, lambda weight: f'><data key="w">{weight}</data></edge>')
     yield "</graph>\n</graphml>\n"
 
 
@@ -58,13 +53,16 @@ def gexf(graph: RankedGraph) -> Iterator[str]:
         yield f"<node id={quoted(url)} label={quoted(url)}><attvalues>{data}</attvalues></node>\n"
     yield "</nodes>\n<edges>\n"
     numbers = count()
-    for source, targets, weights in graph.outlinks:
-        start = f"<edge source={quoted(source)} target="
-        yield "".join(
-            f'{start}{quoted(target)} id="{next(numbers)}" weight="{weight}"/>\n'
-            for target, weight in zip(targets, weights, strict=True)
-        )
+    yield from _edges(graph, quoted, lambda weight: f' id="{next(numbers)}" weight="{weight}"/>')
     yield "</edges>\n</graph>\n</gexf>\n"
+
+
+def _edges(
+    graph: RankedGraph, quoted: Callable[[str], str], ending: Callable[[float], str]
+) -> Iterator[str]:
+    for source, targets, weights in graph.outlinks:
+        start, links = f"<edge source={quoted(source)} target=", zip(targets, weights, strict=True)
+        yield "".join([f"{start}{quoted(target)}{ending(weight)}\n" for target, weight in links])
 
 
 def _text(value: str | float) -> str:

@@ -1,5 +1,6 @@
 """Writing other tools' data. Call all of this inside one transaction."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -17,7 +18,6 @@ from crawlrank.storage.edge_lists import EdgeList
 from crawlrank.storage.links import inlinks_indexed_afterwards, pack_links
 
 _ROWS_PER_WRITE = 200_000
-_PAGES_PER_READ = 10_000
 
 
 class Nodes:
@@ -77,7 +77,9 @@ def write_edges(db: Connection, nodes: Nodes, edges: EdgeList) -> int:
     if all(map(str.isdecimal, labels)):
         labels.sort(key=len)
     ids = np.zeros(len(labels), np.int64)
-    ids[[edges.labels[label] for label in labels]] = nodes.add(labels, State.IMPORTED)
+    for start in range(0, len(labels), _ROWS_PER_WRITE):
+        some = labels[start : start + _ROWS_PER_WRITE]
+        ids[[edges.labels[label] for label in some]] = nodes.add(some, State.IMPORTED)
     if not edges.sources:
         return 0
     if edges.weights:
@@ -98,8 +100,8 @@ def write_edges(db: Connection, nodes: Nodes, edges: EdgeList) -> int:
                 pack_links(
                     db, links["source"], links["target"], links["flags"], links.get("weight")
                 )
-    if not is_first:
-        _pack_again(db)
+            else:
+                _pack_again(db, np.unique(links["source"]).tolist())
     return distinct
 
 
@@ -132,14 +134,15 @@ def _distinct_links(edges: EdgeList, ids: NDArray[np.int64]) -> Iterator[dict[st
         yield links
 
 
-def _pack_again(db: Connection) -> None:
-    query = "SELECT source, target, flags, ifnull(weight, 0) FROM edges"
-    for first in range(0, id_limit(db), _PAGES_PER_READ):
-        if rows := db.execute(
-            f"{query} WHERE source BETWEEN ? AND ?", (first, first + _PAGES_PER_READ - 1)
-        ).fetchall():
-            sources, targets, flags, weights = map(np.array, zip(*rows, strict=True))
-            pack_links(db, sources, targets, flags, weights if weights.any() else None)
+def _pack_again(db: Connection, pages: list[int]) -> None:
+    """These pages may have had links before."""
+    rows = db.execute(
+        "SELECT source, target, flags, ifnull(weight, 0) FROM edges"
+        " WHERE source IN (SELECT value FROM json_each(?)) ORDER BY source, target",
+        (json.dumps(pages),),
+    )
+    sources, targets, flags, weights = map(np.array, zip(*rows, strict=True))
+    pack_links(db, sources, targets, flags, weights if weights.any() else None)
 
 
 def write_pages(
