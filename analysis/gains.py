@@ -11,22 +11,21 @@ one for the target, and the first-order gain of every source at once takes one s
 """
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
 from crawlrank.analysis.graph import Floats, Graph, Ints
+from crawlrank.analysis.jit import kernel
 from crawlrank.analysis.pagerank import pagerank
 
 _ESTIMATE_ERROR = 1e-3
-_COLUMNS_AT_ONCE = 8
+_FEWEST_COLUMNS, _CELLS_AT_ONCE = 8, 1 << 20
 
 
 class Gains:
     def __init__(self, graph: Graph, scores: Floats, damping: float) -> None:
         self._graph, self._scores, self._damping = graph, scores, damping
-        weights = np.ones(len(graph.targets)) if graph.weights is None else graph.weights
-        shape = graph.size, graph.size
-        self._links = sparse.csr_array((weights, graph.targets, graph.offsets), shape)
-        self._totals: Floats = self._links @ np.ones(graph.size)
+        self._weights = np.ones(len(graph.targets)) if graph.weights is None else graph.weights
+        self._totals = self._over_links(np.ones(graph.size))
 
     def estimate(self, target: int) -> Floats:
         """For each node, about what the target would gain by a link from it."""
@@ -37,7 +36,7 @@ class Gains:
         own[target] += 1
         worth, step = own.copy(), own
         while np.abs(step).max() > _ESTIMATE_ERROR:
-            step = shares * (self._links @ step)
+            step = shares * self._over_links(step)
             worth += step
         return np.asarray(x * (self._damping * worth[target] - worth + own) / (totals + 1))
 
@@ -47,8 +46,9 @@ class Gains:
         # For the columns of the source and of the target: the entries at both, and the sum.
         of_source, of_target = np.empty((2, 3, len(sources)))
         nodes = np.union1d(sources, targets)
-        for first in range(0, len(nodes), _COLUMNS_AT_ONCE):
-            batch = nodes[first : first + _COLUMNS_AT_ONCE]
+        width = _FEWEST_COLUMNS * max(_CELLS_AT_ONCE // (_FEWEST_COLUMNS * len(x)), 1)
+        for first in range(0, len(nodes), width):
+            batch = nodes[first : first + width]
             teleport = np.zeros((len(x), len(batch)))
             teleport[batch, np.arange(len(batch))] = 1
             for node, visits in zip(
@@ -65,3 +65,21 @@ class Gains:
         )
         scale = x[sources] / (1 - at_source)
         return np.asarray(scale * (at_target - x[targets] * in_all) / (1 + scale * in_all))
+
+    def _over_links(self, values: Floats) -> Floats:
+        """For each node, the weighted sum of the values of those that it links to."""
+        sums = np.empty(len(values))
+        _sum_over_links(self._graph.offsets, self._graph.targets, self._weights, values, sums)
+        return sums
+
+
+@kernel(fastmath=True)
+def _sum_over_links(
+    offsets: NDArray[np.int64], targets: Ints, weights: Floats, values: Floats, sums: Floats
+) -> None:
+    # SciPy has this product, but importing it takes longer than all the solves.
+    for node in range(len(sums)):
+        total = 0.0
+        for link in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
+            total += weights[link] * values[np.uint32(targets[link])]
+        sums[node] = total

@@ -15,6 +15,8 @@ _IS_MISSING = (
     r"(?:(?:was |is )?not found|(?:could not|couldn't|cannot|can't|can not) be found"
     r"|(?:does not|doesn't) (?:seem to )?exist|no longer exists|is no longer available)"
 )
+# Only of a page, since a product that is not available has a real one.
+_IS_UNAVAILABLE = r"(?:isn't available|is not available|is unavailable)(?: any ?more)?"
 _ABROAD = (
     r"(?:seite (?:wurde )?)?nicht gefunden|page (?:non trouvée|introuvable)"
     r"|página no encontrada|página não encontrada|pagina non trovata|pagina niet gevonden"
@@ -24,12 +26,13 @@ _ABROAD = (
 _HEADING = re.compile(
     rf"{_LAMENT}(?:(?:404|410)(?: error| page)?|(?:404 )?{_LAMENT}"
     rf"(?:(?:(?:the|this|that) )?(?:{_THING} )?{_IS_MISSING}|nothing (?:was )?found"
-    rf"|no such {_THING}|{_ABROAD})(?: 404)?)"
+    rf"|(?:this )?page {_IS_UNAVAILABLE}|no such {_THING}|{_ABROAD})(?: 404)?)"
 )
 _SENTENCE = re.compile(
     rf"\b(?:the|this|that) (?:requested )?{_THING}(?: (?:that )?you(?:'re| are| were| have)?"
     rf" (?:looking for|requested|asked for|wanted|tried to \w+|trying to \w+))? {_IS_MISSING}"
     rf"|\bwe (?:could not|couldn't|cannot|can't) (?:seem to )?find (?:the|this|that) {_THING}\b"
+    rf"|\b(?:the|this|that) (?:requested )?page {_IS_UNAVAILABLE}$"
 )
 # Each phrase above has one of these, which rule out most pages far sooner than a pattern does.
 _HINTS = (
@@ -58,8 +61,11 @@ def says_not_found(title: str, h1: str, text: str | None) -> bool:
     # A number in a title may be an issue's or a room's.
     parts = map(_words, _SEPARATOR.split(title))
     headings += [part for part in parts if lines is not None or not part.isdigit()]
-    # A long page called "404 Not Found" explains the status.
-    return any(_HEADING.fullmatch(h) and (text is not None or "page" in h) for h in headings)
+    # A long page with "404 Not Found" in its title explains the status, unless both its title and
+    # its heading say no more than that.
+    is_bare = headings[0] == headings[1] and " " in headings[0]
+    is_believed = text is not None or is_bare
+    return any(_HEADING.fullmatch(h) and (is_believed or "page" in h) for h in headings)
 
 
 def awaits_scripts(text: str) -> bool:

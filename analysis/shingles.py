@@ -61,7 +61,7 @@ def jaccard(first: Shingles, second: Shingles) -> float:
 
 def _describe_block(code_point: int) -> None:
     first = code_point - code_point % _BLOCK
-    for code in range(first, first + _BLOCK):
+    for code in reversed(range(first, first + _BLOCK)):  # the first stands for the whole block
         character = chr(code)
         kind = _SEPARATOR
         if character == "_" or unicodedata.category(character)[0] in "LNM":
@@ -86,9 +86,17 @@ def _hash_shingles(
     prime, empty = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xCBF29CE484222325)
     word = empty
     words = position = 0
+    if characters[0, 0] == _UNKNOWN:
+        return -1
     while position < len(data):
         code = np.uint64(data[np.uint64(position)])
         position += 1
+        if code < 0x80:  # without branches, since the end of each word would be mispredicted
+            if_letter = np.uint64(0) - np.uint64(characters[code, 0] == _LETTER)
+            out[np.uint64(words)] = word
+            words += (if_letter == 0) & (word != empty)
+            word = (word ^ np.uint64(characters[code, 1])) * prime & if_letter | empty & ~if_letter
+            continue
         if code >= 0xC0:
             following = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
             code &= np.uint64(0x3F >> following)

@@ -18,7 +18,7 @@ from crawlrank.crawler.markup.scanner import Scan, Scanner
 from crawlrank.crawler.messages import Page, Trouble, Visit
 from crawlrank.crawler.robots import product_token
 from crawlrank.crawler.urls import parameter_filter, try_resolve
-from crawlrank.storage.codes import LinkFlag
+from crawlrank.storage.codes import LinkFlag, Trait
 
 REDIRECTS = (301, 302, 303, 307, 308)
 HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -147,6 +147,9 @@ class Extractor:
             hreflangs=[(lang, url) for lang, url in hreflangs if url],
             login_form=content.has_password_field,
             images=xxh3_64(content.images).intdigest() if content.images else 0,
+            traits=Trait.SCRIPT * content.has_script
+            | Trait.PICTURES * content.has_pictures
+            | Trait.NOFOLLOW * says.nofollow,
         )
         return page, base
 

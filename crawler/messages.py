@@ -59,6 +59,7 @@ class Page(NamedTuple):
     hreflangs: Sequence[tuple[str, str]] = ()
     login_form: bool = False
     images: int = 0  # a hash of the addresses of those in the content; 0 without any
+    traits: int = 0
 
 
 class Visit(NamedTuple):

@@ -169,6 +169,7 @@ class Recorder:
                 fetched_at=timestamp(),
                 etag=visit.etag or previous.etag,
                 last_modified=visit.last_modified or previous.last_modified,
+                traits=visit.page.traits if visit.page else previous.traits,
             )
             self.counts["unchanged"] += 1
         else:

@@ -24,6 +24,7 @@ def fetch_row(page: int, visit: Visit) -> Fetch:
         title=read.title if read else None,
         h1=read.h1 if read else None,
         description=read.description if read else None,
+        traits=read.traits if read else None,
     )
 
 

@@ -13,10 +13,10 @@ from crawlrank.config.errors import UsageError
 _USERINFO = re.compile(r"(?<=://)([^/]*)@")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
+SESSION_NAMES = "jsessionid phpsessid aspsessionid* cfid cftoken oscsid zenid"
 _TRACKING = (
     "utm_* gclid gclsrc gad_source gbraid wbraid dclid fbclid msclkid yclid twclid ttclid igshid "
-    "srsltid mc_cid mc_eid mkt_tok _ga _gl _hsenc _hsmi __hstc __hssc __hsfp "
-    "jsessionid phpsessid aspsessionid* cfid cftoken oscsid zenid"
+    "srsltid mc_cid mc_eid mkt_tok _ga _gl _hsenc _hsmi __hstc __hssc __hsfp " + SESSION_NAMES
 )
 # These names also number real pages, so only a long random value counts.
 _SESSION = re.compile(r"(?:sess(?:ion)?_?id=[a-z0-9]{16,}|sid=[0-9a-f]{32})\Z", re.IGNORECASE)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import parse_integers
-from crawlrank.storage.codes import Flag
+from crawlrank.storage.bulk import parse_integers, read_integers
+from crawlrank.storage.codes import Flag, State, Trait
 from crawlrank.storage.database import Connection
 
 
@@ -28,6 +28,14 @@ def count_due(db: Connection) -> int:
     return int(db.execute(f"SELECT count(*) FROM frontier WHERE flags & {Flag.DUE}").fetchone()[0])
 
 
+def has_pages(db: Connection) -> bool:
+    """Whether any page was read as HTML, or imported."""
+    query = """
+        SELECT 1 FROM fetches WHERE digest NOTNULL
+        UNION ALL SELECT 1 FROM frontier WHERE state = ?"""
+    return db.execute(query, (State.IMPORTED,)).fetchone() is not None
+
+
 def count_unread_sitemaps(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM sitemaps WHERE listed ISNULL").fetchone()[0])
 
@@ -40,6 +48,12 @@ def pages_with_text(db: Connection) -> NDArray[np.int64]:
     """The pages that were read as HTML."""
     query = "SELECT group_concat(id) FROM fetches WHERE digest NOTNULL"
     return parse_integers(db.execute(query).fetchone()[0])
+
+
+def read_traits(db: Connection, size: int) -> NDArray[np.uint8]:
+    traits = np.full(size, Trait.UNKNOWN, np.uint8)
+    read_integers(db, "fetches", {f"ifnull(traits, {Trait.UNKNOWN})": traits})
+    return traits
 
 
 def read_headings(db: Connection, most_bytes: int) -> Iterator[tuple[int, str, str, str | None]]:

@@ -35,6 +35,7 @@ class Fetch(NamedTuple):
     title: str | None = None
     h1: str | None = None
     description: str | None = None
+    traits: int | None = None
 
     @property
     def succeeded(self) -> bool:

@@ -1,4 +1,4 @@
-"""The numbers stored in `frontier` and `edges`. The schema gives them their public wording."""
+"""The numbers stored in `frontier`, `fetches` and `edges`. The schema gives their wording."""
 
 from enum import IntEnum
 
@@ -48,6 +48,15 @@ class Flag:
     VOUCHED = 16  # ... and that page had new content, so this is no trap
     DUE = 32  # waiting to be fetched again
     STRUCK = 64  # a worker died while parsing it
+
+
+class Trait:
+    """Bits of `fetches.traits`."""
+
+    SCRIPT = 1
+    PICTURES = 2  # in the content
+    NOFOLLOW = 4  # for the whole page, by a meta tag or a header
+    UNKNOWN = 8  # in memory only, for NULL
 
 
 class LinkFlag:

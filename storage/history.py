@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.storage.bulk import parse_integers
+from crawlrank.storage.codes import NO_DEPTH
 from crawlrank.storage.database import Connection, get_meta
 
 _SCORE = np.dtype("<f8")
@@ -18,6 +20,7 @@ class CrawlStart(NamedTuple):
     fetch_order: int | None  # these three are None for a crawl in a format-1 file
     generation: int | None
     was_ranked: int | None
+    is_refresh: int
 
 
 def crawl_starts(db: Connection) -> list[CrawlStart]:
@@ -26,12 +29,29 @@ def crawl_starts(db: Connection) -> list[CrawlStart]:
     A run that takes up an unfinished refresh, or that had nothing to fetch, is no crawl of its own.
     """
     query = """
-        SELECT id, started_at, fetch_order, generation, was_ranked
+        SELECT id, started_at, fetch_order, generation, was_ranked, kind = 'refresh'
         FROM runs LEFT JOIN crawl_starts ON run = id
         WHERE kind IN ('crawl', 'refresh') AND NOT ifnull(resumes_refresh, 0)
             AND (kind = 'refresh' OR json_extract(counts, '$.pages') IS NOT 0)
         ORDER BY id DESC LIMIT 2"""
     return [CrawlStart(*row) for row in db.execute(query)]
+
+
+def was_refreshed(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM runs WHERE kind = 'refresh'").fetchone() is not None
+
+
+def unreached_pages(db: Connection) -> NDArray[np.int64]:
+    """Those to which no click path led at the last ranking."""
+    query = "SELECT group_concat(id) FROM frontier WHERE depth = ?"
+    return parse_integers(db.execute(query, (NO_DEPTH,)).fetchone()[0])
+
+
+def unreached_before(db: Connection, start: CrawlStart) -> NDArray[np.int64] | None:
+    """The fetched pages without a click path as a refresh began, if that is on record."""
+    query = "SELECT unreached FROM crawl_starts WHERE run = ? AND unreached NOTNULL"
+    row = db.execute(query, (start.run,)).fetchone()
+    return parse_integers(row[0]) if row else None
 
 
 def keep_earlier_scores(db: Connection, scores: NDArray[np.float64]) -> None:
@@ -58,7 +78,7 @@ def changes_since(
     # Only a refresh records changes. Any other crawl adds pages, at the end of the fetch order.
     is_new = "fetch_order > :fetch_order"
     if start.fetch_order is None:
-        is_new = "fetched_at >= :started_at AND (SELECT kind FROM runs WHERE id = :run) = 'crawl'"
+        is_new = "fetched_at >= :started_at AND NOT :is_refresh"
     query = f"""
         SELECT id, 'new', NULL, status FROM fetches WHERE fetch_order AND {is_new} UNION ALL
         SELECT * FROM (

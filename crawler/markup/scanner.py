@@ -33,6 +33,8 @@ class Scan(NamedTuple):
     h1: str
     notes: list[Note]
     has_password_field: bool
+    has_script: bool
+    has_pictures: bool  # in the content, even where the text is taken from the whole page
     images: bytes  # the addresses of those outside navigation
     hrefs: bytes  # distinct and without fragments, each ending in a zero byte
     anchors: str  # one a line
@@ -89,6 +91,8 @@ class Scanner:
             count, document = walk.walk(source, *tables, pens, repaired, selected, guess, mode)
             if count == walk.GAVE_UP:
                 return None
+            if guess:
+                has_pictures = pens.item(writing.IMAGES, writing.SIZE) > 0
             if pens.item(writing.TEXT, writing.SIZE):
                 break
         slots = np.zeros(2 << count.bit_length(), np.int64)
@@ -106,6 +110,8 @@ class Scanner:
             h1.decode(),
             list(map(Note, *[fields] * len(Note._fields))),
             bool(document & v.PASSWORD),
+            bool(document & v.SCRIPT),
+            has_pictures,
             images,
             hrefs,
             best.decode(),

@@ -123,7 +123,7 @@ def walk(
         if traits & v.RAW and not (traits & v.TITLE and state & v.FOREIGN):
             end = skip_raw_text(source, index, name, traits & v.SCRIPT != 0)
         if not state & v.INERT:
-            document |= traits & (v.PASSWORD | v.HEAD)
+            document |= traits & (v.PASSWORD | v.HEAD | v.SCRIPT)
             target = v.SRC if traits & v.FRAME else v.HREF
             if traits & (v.LINK | v.FRAME) and present >> target & 1:
                 link = links[count]

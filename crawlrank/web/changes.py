@@ -10,6 +10,7 @@ from crawlrank.storage.reports import Row
 _LEAST_MOVE = 0.05
 _NAMES = {
     "gone": "Gone",
+    "cut off": "Cut off",
     "status": "New status",
     "added": "Added",
     "content": "Edited",

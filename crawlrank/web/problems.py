@@ -21,6 +21,7 @@ class Wording(NamedTuple):
     source: str = ""
     is_link: bool = False
     stops_visitors: bool = False
+    is_grouped: bool = False  # rows with the same detail stand together
     jargon: tuple[str, str] = ("", "")  # a phrase of the detail, and what to say instead
 
 
@@ -44,7 +45,7 @@ _WORDINGS = {
         "Original",
         jargon=("the source", "the original"),
     ),
-    "orphan": Wording("The sitemap lists these pages, but no one can click their way to them."),
+    "orphan": Wording("No one can click their way to these pages."),
     "dead_end": Wording("These pages link to no other page of the site."),
     "deep_page": Wording(
         "These pages take many clicks to reach, so few visitors get there.",
@@ -55,7 +56,9 @@ _WORDINGS = {
     ),
     "bad_sitemap_entry": Wording("The sitemap offers pages that cannot appear in search."),
     "missing_title": Wording("Search results and browser tabs have no name for these pages."),
-    "duplicate_title": Wording("Pages with the same title look alike in search results."),
+    "duplicate_title": Wording(
+        "Pages with the same title look alike in search results.", is_grouped=True
+    ),
     "empty_without_js": Wording("To a crawler that runs no scripts, these pages are blank."),
     "trap": Wording("Crawlers waste their time on endless addresses.", "Pattern", "Entered from"),
 }
@@ -109,4 +112,7 @@ def problem_rows(
         named = [finding for finding in found if finding["url"] == row["url"]][:most]
         row["sources"] = [one for one in named or [{**row, "anchor": None}] if one["source"]]
         row["detail"] = row["detail"].replace(*problem.wording.jargon, 1)
+    if problem.wording.is_grouped:
+        places: dict[str, int] = {}
+        rows.sort(key=lambda row: places.setdefault(row["detail"], len(places)))
     return rows

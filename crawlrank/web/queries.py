@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+from markupsafe import escape
+
 from crawlrank.config.errors import UsageError
 from crawlrank.storage.cells import printable
 
@@ -37,7 +39,8 @@ class Query:
         """This page with other values. Unless an offset is given, it starts from the top."""
         changes = {"offset": 0, **changes}
         kept = [(name, value) for name, value in self.pairs if name not in changes]
-        return f"{self.path}?{urlencode([*kept, *(pair for pair in changes.items() if pair[1])])}"
+        pairs = [*kept, *(pair for pair in changes.items() if pair[1])]
+        return escape(f"{self.path}?{urlencode(pairs)}")  # as markup, so that nothing is masked
 
     def pager(self, size: int, has_more: bool) -> Pager:
         offset = self.count("offset")

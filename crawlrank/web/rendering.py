@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from jinja2.filters import do_urlencode
+from markupsafe import Markup, escape
 
 from crawlrank.config.settings import VERSION
 from crawlrank.config.wording import counted
@@ -68,5 +69,7 @@ def _environment(live: bool) -> Environment:
         "readable_url": text.readable_url,
         "shortened": text.shortened,
         "to": partial(round, ndigits=2),
+        # For links between the live pages, which would not work with a secret masked.
+        "urlencode": lambda values: escape(do_urlencode(values)),
     }
     return environment

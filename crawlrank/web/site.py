@@ -38,8 +38,11 @@ def describe_site(db: Connection, title: str | None = None) -> Site:
         first = f"{shortened(failed[0]['url'], 100)} ({shortened(failed[0]['problem'], 200)})"
         others = f", nor from {counted(len(failed) - 1, 'other URL')}" * (len(failed) > 1)
         notices.append(f"The crawl could not start from {first}{others}.")
-    if gaps := coverage(db).gaps:
+    seen = coverage(db)
+    if gaps := seen.gaps:
         notices.append(f"This crawl is partial ({', '.join(gaps)}). There may be more to find.")
+    if seen.unchecked:
+        notices.append(f"The crawl did not check {seen.unchecked}.")
     if not (basis := get_meta(db, "rank_basis")):
         notices.append("The pages are not ranked yet. `crawlrank rank` adds scores and pictures.")
     elif basis[0] != get_meta(db, "revision"):

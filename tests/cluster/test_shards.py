@@ -74,6 +74,8 @@ def total(files, query):
 def test_the_gathered_crawl_equals_one_on_one_machine(web, cli):
     assert cli("gather", "many.db", "all.db").code == 0
     assert_same_crawl("all.db", "one.db")
+    traits = "SELECT url, traits FROM fetches JOIN urls USING (id) WHERE digest NOTNULL ORDER BY 1"
+    assert rows("all.db", traits) == rows("one.db", traits) != []
     across = (
         "SELECT count(*) FROM copies WHERE original < 0",
         "SELECT count(*) FROM folds WHERE node < 0",

@@ -5,8 +5,11 @@ import pytest
 import crawlrank
 from crawlrank.analysis import hollow
 from crawlrank.api.site.kinds import KINDS, kinds_named
+from crawlrank.storage.database import connect
 from tests.servers import Reply, page, prose, redirect
 from tests.site.planted import FINDINGS, NOINDEX, alternates, canonical, sitemap, titled
+
+BLOCK = "User-agent: *\nDisallow: "
 
 
 def test_it_finds_each_planted_problem_and_nothing_else(planted, short):
@@ -139,6 +142,8 @@ def test_an_imported_graph_has_only_dead_ends(tmp_path):
         ("Seite nicht gefunden", "", True),
         ("Shop", "Oops! The page you\u2019re looking for doesn't exist.", True),
         ("Shop", "Sorry, we couldn't find that page.", True),
+        ("Shop", "Sorry, this page isn't available. The link you followed may be broken.", True),
+        ("Shop", "This page is not available in Welsh. This product is not available.", False),
         ("FileNotFoundException", "Thrown when the file does not exist.", False),
         ("Lost and not found", "A short story.", False),
         ("404 Not Found - HTTP", None, False),
@@ -153,3 +158,50 @@ def test_error_pages_are_told_from_pages_about_errors(title, text, is_error):
 def test_placeholders_are_told_from_pages_about_scripts():
     assert all(map(hollow.awaits_scripts, ["Loading…", "Please enable JavaScript to go on."]))
     assert not any(map(hollow.awaits_scripts, ["Loading a ship takes a day.", "On JavaScript"]))
+
+
+def test_a_hidden_site_does_not_pass_in_silence(serve, crawl, cli):
+    blocked = serve({"/": page(), "/robots.txt": Reply(BLOCK + "/", type="text/plain")})
+    assert cli("crawl", "blocked.db", blocked.url).code == 1
+    result = cli("audit", "blocked.db", "--fail-on", "any")
+    assert result.code == 1 and "no page was fetched" in result.err and "robots.txt" in result.err
+    home = page("/a", "/b", "http://127.0.0.1:9/", head="<meta name=robots content=nofollow>")
+    db = crawl(serve({"/": home}))
+    assert "did not check 2 URLs to which only nofollow" in cli("audit", db.path).err
+
+
+def test_an_orphan_says_what_may_yet_lead_to_it(serve, crawl, cli):
+    home = page("/private", "/private.pdf", "/hub").replace('href="/h', 'rel=nofollow href="/h')
+    robots = Reply(BLOCK + "/private", type="text/plain")
+    routes = {"/": home, "/x": titled("X"), "/sitemap.xml": sitemap("/x"), "/robots.txt": robots}
+    result = cli("audit", crawl(serve(routes)).path, "--kind", "orphan", "--json")
+    doubt = "through 1 page that robots.txt disallows or 1 page behind nofollow links"
+    [row] = json.loads(result.out)
+    assert row["detail"].endswith(f"unless {doubt}") and doubt in result.err
+
+
+def test_a_first_crawl_has_nothing_to_refresh(serve, crawl):
+    busy = Reply(status=429, headers={"Retry-After": "0"})
+    db = crawl(serve({"/": page("/busy"), "/busy": busy}))
+    assert db.audit().partial.endswith("1 URL to try again")
+
+
+def test_only_a_shell_for_scripts_is_empty(serve, crawl, short):
+    script = "<script src=a.js></script>"
+    routes = {
+        "/gallery": "<main><img src=a.jpg></main>",
+        "/counted": f"<main><img src=b.jpg></main>{script}",
+        "/video": "<video src=a.mp4></video>",
+        "/app": f"<nav><img src=logo.png></nav>{script}<noscript><img src=pixel></noscript>",
+    }
+    db = crawl(serve({"/": page(*routes), **routes}))
+    assert short(db, db.audit("empty"), "url") == [("/app",)]
+    with connect(db.path) as file:
+        file.execute("UPDATE fetches SET traits = NULL")  # as in a format-1 file
+    assert ["unless pictures" in row["detail"] for row in db.audit("empty")] == [True] * 4
+    assert short(db, crawl(refresh=True).audit("empty"), "url") == [("/app",)]
+
+
+def test_a_long_page_with_only_an_error_for_title_and_heading():
+    assert hollow.says_not_found("404 Not Found", "404 Not Found", None)
+    assert not hollow.says_not_found("404 Not Found - HTTP | Docs", "404 Not Found", None)

@@ -1,9 +1,12 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
 import crawlrank
+from crawlrank.storage.database import connect
 from tests.servers import page, prose, redirect
+from tests.site.planted import sitemap
 
 
 def steady(name, *hrefs, **parts):
@@ -78,3 +81,36 @@ def test_what_a_partial_crawl_has_not_reached_is_not_gone(serve, crawl, short):
     assert not changes(db, db.diff(whole), short)
     crawl()
     assert sorted(changes(db, db.diff(), short)) == [("added", p, None, 200) for p in ("/a", "/b")]
+
+
+def test_pages_that_a_refresh_finds_cut_off(serve, crawl, short):
+    routes = {path: steady(path, "/", title=path) for path in ("/under", "/listed", "/orphan")}
+    routes |= {"/old": steady("/old", "/under"), "/sitemap.xml": sitemap("/listed", "/orphan")}
+    site = serve(routes | {"/": steady("/", "/old", "/listed")})
+    db = crawl(site)
+    shutil.copy(db.path, "older.db")
+    site.routes = routes | {"/": steady("/")}
+    crawl(refresh=True)
+
+    def cut_off(rows):
+        return sorted(
+            url for change, url in short(db, rows, "change", "url") if change == "cut off"
+        )
+
+    assert cut_off(db.diff()) == cut_off(db.diff("older.db")) == ["/listed", "/old", "/under"]
+    orphans = sorted(url for (url,) in short(db, db.audit("orphan"), "url"))
+    assert orphans == ["/listed", "/old", "/orphan", "/under"]
+    assert "Cut off" in db.report_html()
+    crawl(refresh=True)
+    assert not db.diff()
+    with connect(db.path) as file:
+        file.execute("DELETE FROM crawl_starts")  # as in a gathered file
+    assert cut_off(db.diff()) == ["/old", "/under"]
+
+
+def test_files_in_the_wrong_order(planted, cli):
+    shutil.copy(planted.path, "old.db")
+    with connect(Path("old.db")) as file:
+        file.execute("UPDATE runs SET finished_at = '2001-01-01T00:00:00Z'")
+    assert "OLDER holds the newer crawl" in cli("diff", "old.db", planted.path).err
+    assert "OLDER" not in cli("diff", planted.path, "old.db").err

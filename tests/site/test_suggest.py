@@ -7,7 +7,9 @@ import pytest
 
 import crawlrank
 from crawlrank.analysis.gains import Gains
+from crawlrank.analysis.phrases import Fit, Subject, names_in
 from crawlrank.analysis.shingles import word_hashes, word_spans
+from crawlrank.analysis.subjects import Comparer, Texts, Weighting
 from crawlrank.analysis.views import from_edges
 from tests.servers import page, prose, redirect
 from tests.site.planted import NOINDEX
@@ -30,6 +32,7 @@ def shop():
         "/hidden": about("Hidden", naming, head=NOINDEX),
         "/ghost": about("Page not found", naming),
         "/split": about("Split", "Not oolong. Tea is over."),
+        "/aside": about("Aside", f"Each infusion needs care. {prose(2, 200)} Rinse the leaves."),
         "/french": about("French", naming).replace("<html>", "<html lang=fr>"),
         **{f"/shoes{n}": about(f"Shoes {n}", "Lace the boots.", "/popular") for n in range(6)},
     }
@@ -45,6 +48,7 @@ def test_related_pages_by_their_exact_gain(serve, crawl, short):
         ("/dead-end", "/oolong", "oolong tea"),
         ("/popular", "/oolong", "Oolong Tea"),
         ("/quiet", "/oolong", "oolong tea"),
+        ("/split", "/oolong", "oolong"),  # no anchor spans two sentences
     ]
     assert rows == sorted(rows, key=lambda row: -row["gain"])
     assert short(db, db.suggest("/oolong", 1), "source") == [("/popular",)]
@@ -113,3 +117,43 @@ def test_spans_go_with_the_words():
     words = [text[start:end] for start, end in spans]
     assert words == ["Straße", "naïve_1", "日", "本", "語", "x", "e\u0301"]
     assert hashes.tolist() == [word_hashes(word.upper().encode())[0] for word in words]
+
+
+@pytest.mark.parametrize(
+    ("text", "anchor"),
+    [
+        ("Brew it in a porcelain gaiwan, if you have one.", "porcelain gaiwan"),
+        ("It is said that oolong keeps well.", "oolong"),
+        ("It is said that oolongs keep well.", "oolongs"),
+        ("An example:\n\nif oolong:\n    brew(porcelain gaiwan) = 1;\n\nOolong\n", None),
+        ("Options:\n  -o  brew some oolong for each of the guests and exit", None),
+        ("To make the tea, all that you need to do is to run oolong.py twice.", None),
+        ("The gaiwan is a word with more senses than one.", None),
+        ("This was first put right by Tom Lane, last year.", None),
+    ],
+)
+def test_an_anchor_is_prose_about_the_page(text, anchor):
+    own = "Tom Lane warms the porcelain gaiwan. Fill the porcelain gaiwan, says Tom Lane. Gaiwan!"
+    weighting = Weighting(Texts([b"the fill says warms", b"other"]), is_whole=False)
+    subject = Subject.of(["Oolong"], ["gaiwan"], own, weighting.vector(own.encode()))
+    assert subject.anchor_in(text, [], Fit.KEY_WORDS, 0.08) == anchor
+
+
+def test_an_aside_does_not_cut_a_name_short():
+    assert names_in("Standard (Neutral) Format") == ["Standard Format"]
+    assert names_in("Mercury (planet)") == ["Mercury (planet)", "Mercury"]
+
+
+def test_similarities_and_mentions_against_plain_counting():
+    chance = random.Random(0)
+    pages = [chance.choices("abcdefghij", k=chance.randrange(9)) for _ in range(30)]
+    texts = Texts([" ".join(words).encode() for words in pages])
+    weighting, targets = Weighting(texts, is_whole=False), ["aab", "bcd"]
+    vectors = [weighting.vector(" ".join(target).encode()) for target in targets]
+    comparer = Comparer(weighting, vectors, [word_hashes(b"a b")])
+    counts = np.array([[words.count(w) for w in "abcdefghij"] for words in [*pages, *targets]])
+    weights = np.sqrt(counts) * np.log(31 / (counts[:30] > 0).sum(axis=0))
+    weights /= np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), 1e-9)
+    assert comparer.similarities(texts) == pytest.approx(weights[:30] @ weights[30:].T, abs=1e-6)
+    having = {at for at, words in enumerate(pages) if "ab" in "".join(words)}
+    assert having and set(comparer.mentions(texts)[0]) == having

@@ -108,10 +108,35 @@ def test_mistakes_are_named(planted, tmp_path, cli):
         (UsageError, "a pair", {"add": ["/en"]}),
         (CrawlrankError, "there is none", {"remove": [("/en", "/orphan")]}),
         (CrawlrankError, "holds no links", {"add": [("/missing", "/en")]}),
-        (CrawlrankError, "line 1: a row must be", {"file": "plan"}),
+        (CrawlrankError, "line 1: 'ad' is no action", {"file": "plan"}),
         (CrawlrankError, "line 2: the database has no page", {"file": "unknown"}),
     ]:
         with pytest.raises(error, match=message):
             planted.whatif(**changes)
     assert "there already" in cli("whatif", planted.path, "--add", "/en", "/").err
     assert "still counts" in cli("whatif", planted.path, "--remove", "/twin", "/").err
+
+
+def test_a_link_from_a_page_that_passes_no_rank(serve, crawl, cli):
+    routes = {
+        "/": page("/shut", "/careful", "/a.pdf", "/a"),
+        "/shut": page(head="<meta name=robots content=nofollow>"),
+        "/careful": page("/").replace("href", "rel=nofollow href"),
+        "/a.pdf": Reply(b"%PDF", type="application/pdf"),
+        "/a": page("/"),
+    }
+    db = crawl(serve(routes))
+    assert abs(db.whatif(add=[("/shut", "/a")])[0]["change"]) < 1e-8
+    assert db.whatif(add=[("/careful", "/a")])[0]["change"] > 0.01
+    assert "on that page is nofollow" in cli("whatif", db.path, "--add", "/shut", "/a").err
+    with pytest.raises(CrawlrankError, match="not an HTML page"):
+        db.whatif(add=[("/a.pdf", "/a")])
+
+
+def test_odd_arguments_are_named(planted):
+    assert planted.whatif(add=None, remove=None, drop="/deep4") == planted.whatif(drop="/deep4")
+    for call in (lambda: planted.whatif(add=1), lambda: planted.whatif(drop=None)):
+        with pytest.raises(UsageError):
+            call()
+    with pytest.raises(UsageError, match="folder"):
+        planted.tree(1)

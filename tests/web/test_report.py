@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 import crawlrank
 from crawlrank.api.site.kinds import KINDS
 from crawlrank.storage.database import connect
+from crawlrank.web.text import without_secrets
 from tests.servers import Reply, page
 from tests.site.planted import FINDINGS, ROUTES
 from tests.web.hostile import IMAGE, SCHEME, SCRIPT, Parsed
@@ -117,3 +119,36 @@ def test_the_database_is_left_alone(shop, cli):
 def test_a_file_that_cannot_be_written(shop, cli, target):
     result = cli("report", shop.path, "-o", target)
     assert result.code == 1 and result.err.startswith(f"error: cannot write {target}")
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        *("/?accessToken=", "/?a=1&sessionid=", "/?key=", "/?auth=", "/?sig=", "/#access_token="),
+        *("/?next=%2Fx%3Ftoken%3D", "/?u=%253Fa%253D1%2526apiKey%253D", "/?X-Amz-Signature="),
+        *("to /a;jsessionid=", "PHPSESSID=", "/?ASPSESSIONIDQQ=", "/?userKey="),
+    ],
+)
+def test_secrets_are_masked(start):
+    assert without_secrets(f"{start}HUSH&page=2") == f"{start}***&page=2"
+
+
+def test_other_parameters_are_kept():
+    text = "sorted(key=len) at /?monkey=1&author=ann&design=2&keyword=tea"
+    assert without_secrets(text) == text
+
+
+def test_pages_that_share_a_title_stand_together(serve, crawl):
+    titles = {"/a1": "A", "/b1": "B", "/a2": "A", "/b2": "B"}
+    paths = list(titles)  # each has more rank than the next
+    routes = {path: page("/", *paths[:at], title=titles[path]) for at, path in enumerate(paths)}
+    html = crawl(serve({"/": page(*paths), **routes})).report_html()
+    assert re.findall(r"have the title: (\w)", html) == list("AABB")
+
+
+def test_a_crawl_that_fetched_nothing_imported_nothing(serve, crawl):
+    site = serve({"/robots.txt": Reply("User-agent: *\nDisallow: /", type="text/plain")})
+    with pytest.raises(crawlrank.CrawlrankError):
+        crawl(site)
+    html = crawlrank.open("site.db").report_html()
+    assert "No page has been fetched" in html and "imported" not in html

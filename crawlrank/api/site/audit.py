@@ -34,6 +34,8 @@ class Audit:
         self.coverage = coverage(db)
         if self.coverage.is_partial:
             log.warning("%s; there may be more to find", self.coverage)
+        if self.coverage.unchecked:
+            log.warning("the crawl did not check %s", self.coverage.unchecked)
         self._site = RankedSite.read(db)
         find, symptoms = Finder(self._site), Symptoms(self._site)
         traps, trapped = check_traps(find)

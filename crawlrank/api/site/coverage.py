@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.wording import counted
-from crawlrank.storage import audits
+from crawlrank.storage import audits, reports
 from crawlrank.storage.codes import State
-from crawlrank.storage.database import Connection
+from crawlrank.storage.database import Connection, get_meta
 
 # The states of URLs that the crawl would have fetched, had it been given the time or the leave.
 UNVISITED = {
@@ -15,10 +16,17 @@ UNVISITED = {
     State.EXCLUDED: "left out by --include or --exclude",
     State.UNSEEN: "not in the imported archive",
 }
+# Those that the site itself keeps from any crawl. Most sites have some, so they leave it whole.
+_HIDDEN = {
+    State.NOFOLLOW: "to which only nofollow links lead",
+    State.ROBOTS: "that robots.txt disallows",
+}
 
 
 class Coverage(NamedTuple):
     gaps: list[str]  # such as "12 URLs still queued"
+    unchecked: str  # such as "1 URL that robots.txt disallows"
+    is_finished: bool  # another run would find no further links
 
     @property
     def is_partial(self) -> bool:
@@ -32,8 +40,22 @@ def coverage(db: Connection) -> Coverage:
     states = audits.count_states(db)
     gaps = [(states.get(state, 0), why) for state, why in UNVISITED.items()]
     gaps.append((states.get(State.TO_CHECK, 0), "on other sites still to check"))
-    gaps.append((audits.count_due(db), "still to refresh"))
+    due, is_refreshing = audits.count_due(db), get_meta(db, "refreshing", 0)
+    gaps.append((due, "still to refresh" if is_refreshing else "to try again"))
     gaps = [(count, f"{counted(count, 'URL')} {why}") for count, why in gaps]
     unread = audits.count_unread_sitemaps(db)
     gaps.append((unread, f"{counted(unread, 'sitemap')} still to read"))
-    return Coverage([gap for count, gap in gaps if count])
+    hidden = (
+        f"{counted(states[state], 'URL')} {why}"
+        for state, why in _HIDDEN.items()
+        if state in states
+    )
+    is_finished = State.QUEUED not in states and not (is_refreshing and due)
+    return Coverage([gap for count, gap in gaps if count], " and ".join(hidden), is_finished)
+
+
+def require_pages(db: Connection) -> None:
+    """An audit of nothing would pass any check."""
+    if not audits.has_pages(db):
+        causes = (f" ({seed['url']}: {seed['outcome']})" for seed in reports.seed_outcomes(db))
+        raise CrawlrankError(f"no page was fetched, so there is nothing to audit{next(causes, '')}")

@@ -10,7 +10,7 @@ from crawlrank.api.site.coverage import coverage
 from crawlrank.api.site.differences import (
     SOLVER_ERROR,
     Difference,
-    current_scores,
+    current_standing,
     is_success,
     list_differences,
 )
@@ -33,9 +33,10 @@ def between_crawls(db: Connection, least: float, limit: int) -> Listing:
         )
     if (seen := coverage(db)).is_partial:
         log.warning("%s", seen)
-    new = current_scores(db)
+    new, unreached = current_standing(db)
     old = _earlier_scores(db, starts[0], len(new))
-    differences = _differences(db, starts[0], old, new)
+    cut_off = _cut_off(db, starts[0], unreached) if seen.is_finished else set()
+    differences = _differences(db, starts[0], old, new, cut_off)
     return list_differences(differences, least if old.any() else None, limit)
 
 
@@ -51,15 +52,28 @@ def _earlier_scores(db: Connection, start: history.CrawlStart, size: int) -> Flo
     return scores
 
 
+def _cut_off(db: Connection, start: history.CrawlStart, unreached: set[int]) -> set[int]:
+    """The URLs that have lost their last click path. Only a refresh takes links away."""
+    if not (start.is_refresh and unreached):
+        return set()
+    if (before := history.unreached_before(db, start)) is not None:
+        return unreached.difference(before.tolist())
+    # Without a record, as in a gathered file: the pages that only an earlier crawl could find.
+    from crawlrank.api.site.ranked import RankedSite
+    from crawlrank.api.site.reach import left_behind
+
+    return set(np.flatnonzero(left_behind(RankedSite.read(db))).tolist())
+
+
 def _differences(
-    db: Connection, start: history.CrawlStart, old: Floats, new: Floats
+    db: Connection, start: history.CrawlStart, old: Floats, new: Floats, cut_off: set[int]
 ) -> Iterator[Difference]:
     events: dict[int, tuple[str | None, int | None, int | None]] = {}
     for page, event, old_status, new_status in history.changes_since(db, start):
         first, old_status, _ = events.get(page, (event, old_status, None))
         events[page] = "new" if first == "new" else event, old_status, new_status
     moved = np.flatnonzero((np.abs(new - old) > SOLVER_ERROR) & old.any())
-    pages = sorted({*events, *moved.tolist()})
+    pages = sorted({*events, *cut_off, *moved.tolist()})
     statuses, reasons, redirects = (
         dict(read_by_id(db, "fetches", column, pages))
         for column in ("status", "reason", "redirect_to")
@@ -69,7 +83,10 @@ def _differences(
         change, was, now = events.get(page, (None, status, status))
         detail = reasons.get(page) or (target and f"redirects to {audits.url_of(db, target)}")
         scores = old.item(page), new.item(page)
-        yield Difference(_change(change, was, now), url, was, now, *scores, detail)
+        difference = Difference(_change(change, was, now), url, was, now, *scores, detail)
+        yield difference
+        if page in cut_off and is_success(was) and is_success(now):
+            yield difference.as_cut_off()
 
 
 def _change(event: str | None, old_status: int | None, new_status: int | None) -> str | None:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from crawlrank.api.site.coverage import UNVISITED, coverage
 from crawlrank.api.site.differences import (
     Difference,
-    current_scores,
+    current_standing,
     is_success,
     list_differences,
 )
 from crawlrank.crawler.urls import origin_of, site_of
-from crawlrank.storage import audits, history, resume
+from crawlrank.storage import audits, history, overview, resume
 from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection
 from crawlrank.storage.reports import Listing
@@ -43,11 +43,14 @@ class _File:
         """URLs that start with `home` are matched without it."""
         self.db, self._home = db, home
         self.pages = {self.key(row[1]): _Page(*row) for row in history.read_outcomes(db)}
-        self.scores = current_scores(db)
+        self.scores, self.unreached = current_standing(db)
         if (seen := coverage(db)).is_partial:
             log.warning("in the %s file %s", name, seen)
         states = {page.state for page in self.pages.values()}
         self.may_have_more = bool(states & UNVISITED.keys() - {State.EXCLUDED})
+        # A crawl from a sitemap alone has no click paths.
+        has_start = any(p.digest and p.id not in self.unreached for p in self.pages.values())
+        self.knows_paths = has_start and seen.is_finished
 
     def key(self, url: str) -> str:
         return url.removeprefix(self._home)
@@ -64,6 +67,14 @@ class _File:
 
 def between_files(db: Connection, older: Connection, least: float, limit: int) -> Listing:
     """Call this with both inside a transaction."""
+    new_run, old_run = overview.last_gathering(db), overview.last_gathering(older)
+    if new_run and old_run and old_run["at"] > new_run["at"]:
+        log.warning(
+            "OLDER holds the newer crawl (%s, against %s), so the changes run backwards:"
+            " name the newer file first",
+            old_run["at"],
+            new_run["at"],
+        )
     new_home, old_home = _homes(db, older)
     files = _File(older, old_home, "older"), _File(db, new_home, "newer")
     return list_differences(_differences(*files), least, limit)
@@ -103,7 +114,11 @@ def _differences(older: _File, newer: _File) -> Iterator[Difference]:
             parts = [part for part, value in newer.content(new).items() if value != theirs[part]]
             change, detail = ("content", ", ".join(parts)) if parts else (None, None)
         scores = older.scores.item(old.id), newer.scores.item(new.id)
-        yield Difference(change, new.url or old.url, old.status, new.status, *scores, detail)
+        difference = Difference(change, new.url or old.url, old.status, new.status, *scores, detail)
+        yield difference
+        is_stranded = new.id in newer.unreached and old.id not in older.unreached
+        if is_stranded and newer.knows_paths and old.works and new.works:
+            yield difference.as_cut_off()
 
 
 def _answer(file: _File, page: _Page) -> tuple[object, ...]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from crawlrank.analysis.graph import Floats
-from crawlrank.storage import resume
+from crawlrank.storage import history, resume
 from crawlrank.storage.bulk import id_limit
+from crawlrank.storage.codes import NO_DEPTH
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.reports import Listing
 
@@ -16,7 +17,7 @@ log = logging.getLogger(__name__)
 SOLVER_ERROR = 2e-9  # between two rankings of one graph
 
 _COLUMNS = ("change", "url", "old_status", "new_status", "before", "after", "delta", "detail")
-_ORDER = ("gone", "status", "added", "content", "winner", "loser")
+_ORDER = ("gone", "cut off", "status", "added", "content", "winner", "loser")
 
 
 class Difference(NamedTuple):
@@ -30,19 +31,25 @@ class Difference(NamedTuple):
     after: float
     detail: str | None
 
+    def as_cut_off(self) -> "Difference":
+        return self._replace(change="cut off", detail="no click path leads here any more")
+
 
 def is_success(status: int | None) -> bool:
     return status is not None and status // 100 == 2
 
 
-def current_scores(db: Connection) -> Floats:
-    """By page id. Only a ranking that is out of date is worth loading the solver for."""
+def current_standing(db: Connection) -> tuple[Floats, set[int]]:
+    """The scores by page id, and the pages to which no click path leads.
+
+    Only a ranking that is out of date is worth loading the solver for.
+    """
     if get_meta(db, "rank_basis", [None])[0] == get_meta(db, "revision"):
-        return resume.read_pageranks(db, id_limit(db))
+        return resume.read_pageranks(db, id_limit(db)), set(history.unreached_pages(db).tolist())
     from crawlrank.api.site.ranked import RankedSite
 
     site = RankedSite.read(db)
-    return site.pageranks * site.is_node
+    return site.pageranks * site.is_node, set(site.ids[site.depths == NO_DEPTH].tolist())
 
 
 def list_differences(pages: Iterable[Difference], least: float | None, limit: int) -> Listing:

@@ -10,20 +10,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.depth import click_depths
 from crawlrank.analysis.folding import Mask
-from crawlrank.analysis.graph import Graph
-from crawlrank.analysis.views import from_edges, sources_of
-from crawlrank.api.settling import given_seeds
 from crawlrank.api.site.ranked import RankedSite
+from crawlrank.api.site.reach import crawlable
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage import audits
-from crawlrank.storage.codes import NO_DEPTH, Flag, LinkFlag, State
+from crawlrank.storage.codes import Flag, LinkFlag, State
 from crawlrank.storage.links import Links
 
 log = logging.getLogger(__name__)
-
-_NEW_LINK = LinkFlag.FOLLOWED | LinkFlag.IN_CONTENT
 
 
 class Draft:
@@ -41,7 +35,9 @@ class Draft:
         node_of, names = site.folding.node_of, self._names(source, target)
         held = self._links_on(source)
         held = held[site.links.flags[held] & site.ranked_flags == site.ranked_flags]
-        if node_of[target] < 0:
+        if not site.may_link[source]:
+            log.warning("%s carries no rank, since every link on that page is nofollow", names)
+        elif node_of[target] < 0:
             log.warning("%s carries no rank, since that is not a ranked page", names)
         elif node_of[target] == node_of[source]:
             log.warning("%s carries no rank, since both stand for one page", names)
@@ -77,9 +73,8 @@ class Draft:
         links = self._links(self.dropped)
         unfetched = site.mask(())
         if self._removed or self.dropped.any():
-            unfetched = self._crawlable(site.links, site.mask(())) & ~self._crawlable(
-                links, self.dropped
-            )
+            unfetched = crawlable(site, site.links, site.mask(()))
+            unfetched &= ~crawlable(site, links, self.dropped)
             links = self._links(self.dropped | unfetched)
             for column in (pages.status, pages.redirect_to, pages.canonical):
                 column[unfetched] = 0
@@ -105,6 +100,8 @@ class Draft:
         site, page = self.site, int(self.site.destinations[named])
         if not (site.succeeded[page] or site.pages.state[page] == State.IMPORTED):
             raise CrawlrankError(f"{site.url(named)} holds no links: it was not fetched with a 2xx")
+        if site.succeeded[page] and not site.is_html[page]:
+            raise CrawlrankError(f"{site.url(named)} holds no links: it is not an HTML page")
         return page
 
     def _links_on(self, page: int) -> NDArray[np.intp]:
@@ -122,32 +119,11 @@ class Draft:
         added = sorted(pair for pair in self._added if not gone[pair[0]])
         sources, targets = np.array(added, np.int32).reshape(-1, 2).T
         places = offsets[sources + 1]
+        flags = LinkFlag.IN_CONTENT | LinkFlag.FOLLOWED * self.site.may_link[sources]
         offsets[1:] += np.cumsum(np.bincount(sources, minlength=len(gone)))
         return Links(
             offsets,
             np.insert(old.targets[kept], places, targets),
-            np.insert(old.flags[kept], places, _NEW_LINK),
+            np.insert(old.flags[kept], places, flags),
             None if old.weights is None else np.insert(old.weights[kept], places, 0),
         )
-
-    def _crawlable(self, links: Links, dropped: Mask) -> Mask:
-        """What a crawl comes to from the seeds and the sitemaps, by all the ways that it knows."""
-        site, pages = self.site, self.site.pages
-        followed = links.flags & LinkFlag.FOLLOWED != 0
-        alternates = audits.read_hreflangs(site.db)
-        ways = [
-            (sources_of(Graph(links.offsets, links.targets))[followed], links.targets[followed]),
-            (alternates[0], alternates[1]),
-            *(
-                (site.ids[named != 0], named[named != 0])
-                for named in (pages.redirect_to, pages.canonical)
-            ),
-        ]
-        sources, targets = (
-            np.concatenate(ends).astype(np.int32) for ends in zip(*ways, strict=True)
-        )
-        is_open = ~dropped[sources]
-        graph = from_edges(site.size, sources[is_open], targets[is_open], None)
-        is_given = (pages.flags & Flag.IN_SITEMAP != 0) | (pages.state == State.IMPORTED)
-        starts = np.append(given_seeds(site.db), site.ids[is_given])
-        return np.asarray(click_depths(graph, np.zeros_like(site.ids), starts) != NO_DEPTH)

@@ -1,6 +1,6 @@
 """The changes that `whatif` is asked about, from its arguments or from a file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,14 +24,18 @@ class Edit(NamedTuple):
 
 
 def given_edits(
-    add: Iterable[Sequence[str]], remove: Iterable[Sequence[str]], drop: Iterable[str]
+    add: Iterable[Sequence[str]] | None, remove: Iterable[Sequence[str]] | None, drop: Iterable[str]
 ) -> list[Edit]:
     edits = []
     for action, given in (("remove", remove), ("add", add)):
-        pairs = [given] if isinstance(given, str) else list(given)
+        if given is None:
+            continue
+        pairs = (
+            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        )
         is_one_pair = len(pairs) == 2 and all(isinstance(name, str) for name in pairs)
         for pair in [pairs] if is_one_pair else pairs:
-            if isinstance(pair, str | int) or len(pair) != 2:
+            if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
                 raise UsageError(f"a link to {action} is a pair of FROM and TO, not {pair!r}")
             edits.append(Edit(action, tuple(map(str, pair))))
     return edits + [Edit("drop", (url,)) for url in drop]
@@ -58,7 +62,9 @@ def read_edits(path: Path) -> list[Edit]:
             cells[0] = cells[0] if columns[0] else "add"
         action = _ACTIONS.get(header_word(cells[0]))
         names = tuple(filter(None, cells[1:]))
-        if action is None or len(names) != (1 if action == "drop" else 2):
+        if action is None:
+            raise _unknown_action(path, line, cells[0])
+        if len(names) != (1 if action == "drop" else 2):
             raise bad_row(path, line, f"a row must be {_FORMS}")
         edits.append(Edit(action, names, f"{path}, line {line}: "))
     if not edits:
@@ -71,4 +77,8 @@ def _check_titles(path: Path, rows: list[tuple[int, list[str]]]) -> None:
     for line, cells in rows:
         is_full = len(list(filter(None, cells))) == 3 and not any(" " in cell for cell in cells)
         if is_full or any(cell.startswith(("/", "http:", "https:")) for cell in cells[1:]):
-            raise bad_row(path, line, f"a row must be {_FORMS}")
+            raise _unknown_action(path, line, cells[0])
+
+
+def _unknown_action(path: Path, line: int, word: str) -> CrawlrankError:
+    return bad_row(path, line, f"{word[:80]!r} is no action; a row must be {_FORMS}")

@@ -22,7 +22,7 @@ KINDS = {
         "broken, dead link, 404, 4xx, 5xx, not found, error",
     ),
     "invalid_link": Kind(
-        "Links that are no valid URL",
+        "Invalid links",
         "Correct the href, which no browser can follow.",
         "broken, invalid, bad link, bad href, malformed",
     ),
@@ -67,7 +67,7 @@ KINDS = {
     ),
     "orphan": Kind(
         "Orphans",
-        "Link to the page from a related one, or take it out of the sitemap.",
+        "Link to the page from a related one, or remove it and any sitemap entry for it.",
         "orphaned",
     ),
     "dead_end": Kind(

@@ -12,13 +12,12 @@ from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from crawlrank.analysis.folding import Mask
 from crawlrank.analysis.graph import Ints
 from crawlrank.analysis.phrases import Subject, names_in
-from crawlrank.analysis.shingles import word_hashes
-from crawlrank.analysis.subjects import PAGES_AT_ONCE, Texts, Weighting, most_telling
+from crawlrank.analysis.prose import opening
+from crawlrank.analysis.subjects import Comparer, Texts, Weighting
 from crawlrank.analysis.threads import cores
 from crawlrank.api.site.ranked import RankedSite
 from crawlrank.storage import suggestions
@@ -45,7 +44,7 @@ class Likeness(NamedTuple):
 
 def compare(site: RankedSite, targets: list[int], pages: Ints) -> list[Likeness]:
     """Each of the pages must have a text. Across languages, every word would seem rare."""
-    everyone = np.union1d(pages, targets).tolist()
+    everyone = sorted({*pages.tolist(), *targets})
     urls = dict(zip(everyone, site.urls(everyone), strict=True))
     tags = dict(read_by_id(site.db, "fetches", "lang", everyone))
     stated = {page: _language(tags.get(page), url) for page, url in urls.items()}
@@ -96,8 +95,7 @@ def _subject(site: RankedSite, page: int, weighting: Weighting, headings: Counte
         title = unquote(name.rpartition(".")[0] or name).replace("_", " ").replace("-", " ")
     own = [name for name in (*names_in(h1), *names_in(title)) if headings[name] <= _NAMESAKES]
     wording = "\n".join([*own * _HEADING_REPEATS, text or "\n".join(anchors)]).encode()
-    vector = most_telling(weighting.vectors(Texts([wording])))
-    return Subject.of(own, anchors, word_hashes(wording), vector)
+    return Subject.of(own, anchors, text, weighting.vector(opening(wording)))
 
 
 def _scan(
@@ -105,15 +103,15 @@ def _scan(
 ) -> tuple[NDArray[np.float32], Mask]:
     """A row for each subject: the pages' similarities, and whether they name it."""
     rows = [row for row, subject in enumerate(subjects) for _ in subject.names]
-    names = [(name, weighting.rarest(name)) for subject in subjects for _, name in subject.names]
-    columns = sparse.vstack([subject.vector for subject in subjects]).T.tocsr()
+    names = [name for subject in subjects for _, name in subject.names]
+    comparer = Comparer(weighting, [subject.vector for subject in subjects], names)
     similarity = np.zeros((len(subjects), len(pages)), np.float32)
     names_it = np.zeros(similarity.shape, np.bool_)
 
     def scan(first: int, encoded: list[bytes]) -> None:
         batch, span = Texts(encoded), slice(first, first + len(encoded))
-        similarity[:, span] = (weighting.vectors(batch) @ columns).toarray().T.clip(max=1)
-        for row, having in zip(rows, batch.mentions(names), strict=True):
+        similarity[:, span] = comparer.similarities(batch).T
+        for row, having in zip(rows, comparer.mentions(batch), strict=True):
             names_it[row, first + having] = True
 
     with ThreadPoolExecutor(threads := min(cores(), _MOST_THREADS)) as pool:
@@ -130,8 +128,8 @@ def _scan(
 def _batches(site: RankedSite, pages: Ints) -> Iterator[tuple[int, list[bytes]]]:
     first, size, batch = 0, 0, []
     for done, (_, text) in enumerate(suggestions.encoded_texts(site.db, pages), 1):
-        batch.append(text)
-        size += len(text)
-        if size > _BYTES_AT_ONCE or len(batch) == PAGES_AT_ONCE or done == len(pages):
+        batch.append(opening(text))
+        size += len(batch[-1])
+        if size > _BYTES_AT_ONCE or done == len(pages):
             yield first, batch
             first, size, batch = done, 0, []

@@ -40,12 +40,15 @@ class SiteMethods(Handle):
         A page is deep if it takes more than `deep` clicks.
         """
         from crawlrank.api.site.audit import Audit
+        from crawlrank.api.site.coverage import require_pages
 
         kinds, limit = kinds_named(listed(kind or ())), row_limit(n)
+        deep = _count("--deep", deep)
         if by not in GROUPINGS:
             raise UsageError(f"--by must be one of {', '.join(GROUPINGS)}, not {by!r}")
         with self._ranked(required=False) as db:
-            audit = Audit(db, _count("--deep", deep))
+            require_pages(db)
+            audit = Audit(db, deep)
             rows = {"finding": audit.findings, "url": audit.by_url, "kind": audit.by_kind}[by]
             return AuditListing(rows(kinds, limit), audit.counts, str(audit.coverage))
 
@@ -63,9 +66,9 @@ class SiteMethods(Handle):
 
     def whatif(
         self,
-        add: Pairs = (),
-        remove: Pairs = (),
-        drop: Names = (),
+        add: Pairs | None = (),
+        remove: Pairs | None = (),
+        drop: Names | None = (),
         *,
         file: str | os.PathLike[str] | None = None,
         n: int = 20,
@@ -77,7 +80,7 @@ class SiteMethods(Handle):
         from crawlrank.api.site.edits import given_edits, read_edits
         from crawlrank.api.site.whatif import whatif
 
-        edits, limit = given_edits(add, remove, listed(drop)), row_limit(n)
+        edits, limit = given_edits(add, remove, listed(() if drop is None else drop)), row_limit(n)
         edits += read_edits(Path(file)) if file is not None else []
         if not edits:
             raise UsageError("give a change: --add FROM TO, --remove FROM TO, --drop URL or a file")
@@ -139,6 +142,8 @@ class SiteMethods(Handle):
         """
         from crawlrank.api.site.tree import tree
 
+        if not isinstance(folder, str | None):
+            raise UsageError(f"the folder must be a path or a URL, not {folder!r}")
         with self._ranked() as db:
             return tree(db, folder, _count("--levels", levels), row_limit(n))
 

@@ -9,11 +9,12 @@ import numpy as np
 from crawlrank.analysis.folding import Mask
 from crawlrank.analysis.graph import Ints
 from crawlrank.api.site.findings import Finder, Findings
+from crawlrank.api.site.reach import left_behind
 from crawlrank.api.site.symptoms import Symptoms
 from crawlrank.config.wording import counted
 from crawlrank.storage import audits
 from crawlrank.storage.bulk import read_by_id
-from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
+from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State, Trait
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,11 @@ def check_content(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[F
     yield find.pages(
         "empty_without_js",
         symptoms.empty & ~trapped & ~symptoms.defers,
-        lambda _: "its HTML holds no content",
+        lambda page: (
+            "its HTML holds no content"
+            + ", unless pictures, which this older crawl did not record"
+            * bool(site.traits[page] == Trait.UNKNOWN)
+        ),
     )
     is_meant = ~(trapped | symptoms.unindexable | symptoms.empty)  # to be found as it stands
     versions = _declared_versions(symptoms)
@@ -86,21 +91,43 @@ def _orphans(find: Finder, symptoms: Symptoms, *, are_knowable: bool) -> Finding
     site = find.site
     is_reached = site.depths != NO_DEPTH
     is_listed = site.mask(site.destinations[symptoms.in_sitemap])
-    orphans = is_listed & site.succeeded & ~is_reached & ~symptoms.unindexable
+    orphans = (is_listed | left_behind(site)) & site.succeeded & ~is_reached & ~symptoms.unindexable
     # A click path to a variant that names the page as its canonical will do.
     orphans &= ~site.mask(symptoms.canonicals[is_reached & ~symptoms.ignored_canonical])
     has_start = (is_reached & symptoms.is_html & ~symptoms.empty).any()
     if orphans.any() and not (are_knowable and has_start):
         log.warning(
-            "no click path is known to %s of the sitemap, but orphans are listed only after %s",
+            "no click path is known to %s, but orphans are listed only after %s",
             counted(int(orphans.sum()), "page"),
             "a whole crawl" if has_start else "a crawl from the home page",
         )
         orphans[:] = False
-    failed = (site.pages.state == State.FAILED) | (site.pages.status // 100 == 5)
-    unread = int((failed & is_reached).sum())
-    doubt = f", unless through {counted(unread, 'page')} that failed" * bool(unread)
-    return find.pages("orphan", orphans, lambda _: f"no click path leads here{doubt}")
+    doubt = _unread_ways(symptoms) if orphans.any() else ""
+    if doubt:
+        found = counted(int(orphans.sum()), "orphan")
+        log.warning("a click path may yet lead to the %s, through %s", found, doubt)
+
+    def describe(page: int) -> str:
+        since = "" if is_listed[page] else " any more"
+        return f"no click path leads here{since}" + f", unless through {doubt}" * bool(doubt)
+
+    return find.pages("orphan", orphans, describe)
+
+
+def _unread_ways(symptoms: Symptoms) -> str:
+    """The pages that a visitor can click to, but whose links the crawl could not read."""
+    site, state = symptoms.site, symptoms.site.pages.state
+    is_in_view = (site.depths != NO_DEPTH) & np.isin(site.sites, site.sites[symptoms.is_html])
+    ways = {
+        "that failed": (state == State.FAILED) | (site.pages.status // 100 == 5),
+        "that robots.txt disallows": symptoms.blocked,
+        "behind nofollow links": state == State.NOFOLLOW,
+    }
+    counts = {
+        why: int((unread & is_in_view & ~symptoms.downloads(unread & is_in_view)).sum())
+        for why, unread in ways.items()
+    }
+    return " or ".join(f"{counted(count, 'page')} {why}" for why, count in counts.items() if count)
 
 
 def _leads_on(symptoms: Symptoms) -> Mask:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crawlrank.analysis.folding import Folding, Mask, follow
 from crawlrank.analysis.graph import Floats, Graph, Ints
@@ -13,6 +14,7 @@ from crawlrank.api import settling
 from crawlrank.config.settings import Settings
 from crawlrank.storage import audits, resume, snapshot
 from crawlrank.storage.bulk import Column, read_by_id
+from crawlrank.storage.codes import LinkFlag, State, Trait
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.links import Links, read_links
 from crawlrank.storage.remembered import settings_for
@@ -87,6 +89,24 @@ class RankedSite:
     @cached_property
     def succeeded(self) -> Mask:
         return self.pages.succeeded
+
+    @cached_property
+    def is_html(self) -> Mask:
+        return self.succeeded & self.mask(audits.pages_with_text(self.db))
+
+    @cached_property
+    def traits(self) -> NDArray[np.uint8]:
+        return audits.read_traits(self.db, self.size)
+
+    @cached_property
+    def may_link(self) -> Mask:
+        """The pages on which a new link would be followed."""
+        is_nofollow = self.traits & Trait.NOFOLLOW != 0
+        # A format-1 file does not say, so go by whether every link on the page is nofollow.
+        followed = self.count_links(self.links.flags & LinkFlag.FOLLOWED != 0)
+        is_unknown = self.traits & Trait.UNKNOWN != 0
+        is_nofollow |= is_unknown & (followed == 0) & (np.diff(self.links.offsets) > 0)
+        return np.asarray((self.is_html & ~is_nofollow) | (self.pages.state == State.IMPORTED))
 
     @cached_property
     def sites(self) -> Ints:

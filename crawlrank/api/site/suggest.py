@@ -33,7 +33,7 @@ COLUMNS = ("source", "target", "gain", "similarity", "anchor")
 # A page is related if it names the target and is a little like it, or is much like it.
 _IF_NAMING, _OTHERWISE, _OF_THE_BEST = 0.01, 0.1, 0.5
 _AS_A_LAST_RESORT = 0.03
-_FEW_NAMING = 3
+_FEW = 3  # with fewer pages than this, the next rule is tried too
 _MOST_RELATED = 100
 _SOURCES_A_PAGE = 3  # when it picks the targets itself
 _BYTES_A_LIST_ITEM = 150  # a page with a link this often is a list, and has little of its own
@@ -72,10 +72,9 @@ def suggest(
         wanted = limit or len(pages)
         targets, shortlisted = [named], wanted + wanted // 2 + 4
     likenesses = compare(site, targets, pages) if targets else []
-    may_link = _may_link(site)
 
     def shortlist(likeness: Likeness, *, loosely: bool) -> list[_Link]:
-        is_free = (may_link & ~_linking_to(site, likeness.target))[likeness.pages]
+        is_free = (site.may_link & ~_linking_to(site, likeness.target))[likeness.pages]
         related = _related(likeness, is_free, least, max(limit, _MOST_RELATED), loosely=loosely)
         if not related:
             return []
@@ -83,10 +82,14 @@ def suggest(
         ordered = sorted(related.items(), key=lambda item: -estimates[item[0]])
         return list(islice(_with_anchors(db, likeness, ordered), shortlisted))
 
-    links: list[_Link] = []
-    for loosely in (False, True) if least is None else (True,):
+    def shortlists(*, loosely: bool) -> list[_Link]:
         found = filter(None, (shortlist(likeness, loosely=loosely) for likeness in likenesses))
-        links = links or list(chain.from_iterable(islice(found, needy if named is None else 1)))
+        return list(chain.from_iterable(islice(found, needy if named is None else 1)))
+
+    links = shortlists(loosely=False) if least is None else []
+    if len(links) < _FEW:
+        known = {link[:2] for link in links}
+        links += [link for link in shortlists(loosely=True) if link[:2] not in known]
     sources, ends = np.array([link[:2] for link in links], np.int32).reshape(-1, 2).T
     exact = gains.exact(node_of[sources], node_of[ends]).tolist()
     return _listing(site, links, exact, wanted, limit)
@@ -131,17 +134,11 @@ def _needy_pages(site: RankedSite, pages: Ints, sizes: Ints) -> Ints:
     return pages[is_needy][np.lexsort((-lengths[is_needy], -need[is_needy]))]
 
 
-def _may_link(site: RankedSite) -> Mask:
-    """A page whose every link is nofollow would treat a new one the same way."""
-    followed = site.count_links(site.links.flags & LinkFlag.FOLLOWED != 0)
-    return np.asarray((followed > 0) | (np.diff(site.links.offsets) == 0))
-
-
 def _linking_to(site: RankedSite, target: int) -> Mask:
     """The target, and the nodes that link to it in any way, or to a URL that stands for it."""
     node_of = site.folding.node_of
-    holders = site.holders(np.flatnonzero((node_of == node_of[target])[site.links.targets]))
-    return np.isin(node_of, node_of[np.append(holders, target)])
+    holders = site.holders(np.flatnonzero((node_of == node_of[target]).take(site.links.targets)))
+    return np.isin(node_of, node_of[np.append(holders, target)], kind="table")
 
 
 def _related(
@@ -156,7 +153,7 @@ def _related(
     else:
         floor = _AS_A_LAST_RESORT if loosely else _OTHERWISE
         is_alike = similarity >= max(floor, _OF_THE_BEST * similarity.max())
-        is_related = names_it | (is_alike & (loosely or names_it.sum() < _FEW_NAMING))
+        is_related = names_it | (is_alike & (loosely or names_it.sum() < _FEW))
     related = np.flatnonzero(is_related)
     related = related[np.argsort(-similarity[related], kind="stable")[:most]]
     fit = Fit.ANY if loosely else Fit.KEY_WORDS
@@ -169,7 +166,7 @@ def _with_anchors(
     for index, fit in related:
         source, similarity = int(likeness.pages[index]), float(likeness.similarity[index])
         text, linked = _real_text(db, source), suggestions.anchors_on(db, source)
-        if anchor := likeness.subject.anchor_in(text, linked, fit):
+        if anchor := likeness.subject.anchor_in(text, linked, fit, similarity):
             yield _Link(source, likeness.target, round(similarity, 4), anchor)
 
 

@@ -12,7 +12,7 @@ from crawlrank.api.site.coverage import UNVISITED
 from crawlrank.api.site.ranked import RankedSite
 from crawlrank.storage import audits
 from crawlrank.storage.bulk import read_by_id
-from crawlrank.storage.codes import Flag, LinkFlag, State
+from crawlrank.storage.codes import Flag, LinkFlag, State, Trait
 
 _TOO_MANY_REQUESTS = 429
 _TURNS_ROBOTS_AWAY = (401, 403, 405, 406, 999)  # from another site, these say little of the link
@@ -37,7 +37,7 @@ class Symptoms:
             pages.state[ends] == State.TOO_MANY_REDIRECTS
         )
         self.loops &= pages.redirect_to != 0
-        self.is_html = site.succeeded & ~self.redirects & site.mask(audits.pages_with_text(site.db))
+        self.is_html = site.is_html & ~self.redirects
 
     @property
     def soft_404(self) -> Mask:
@@ -64,9 +64,12 @@ class Symptoms:
         """The pages whose links the crawl has yet to see."""
         site, state = self.site, self.site.pages.state
         waiting = np.isin(state, list(UNVISITED)) | (site.pages.flags & Flag.DUE != 0)
-        for page, url in read_by_id(site.db, "urls", "url", site.ids[state == State.EXCLUDED]):
-            waiting[page] = not _DOWNLOAD.search(url)
-        return np.asarray(waiting)
+        return np.asarray(waiting & ~self.downloads(state == State.EXCLUDED))
+
+    def downloads(self, among: Mask) -> Mask:
+        """Those whose URL names a file that holds no links."""
+        urls = read_by_id(self.site.db, "urls", "url", self.site.ids[among])
+        return self.site.mask([page for page, url in urls if _DOWNLOAD.search(url)])
 
     @cached_property
     def canonicals(self) -> Ints:
@@ -136,5 +139,7 @@ class Symptoms:
                 waiting.append(page)
         # Frames, image maps and picture menus are content, though they have no words.
         has_links = site.count_links(site.links.flags & LinkFlag.IN_CONTENT != 0) > 0
-        empty = site.mask(waiting) | (site.mask(blank) & ~has_links)
+        is_shell = site.traits & (Trait.SCRIPT | Trait.PICTURES) == Trait.SCRIPT
+        is_shell |= site.traits == Trait.UNKNOWN
+        empty = site.mask(waiting) | (site.mask(blank) & is_shell & ~has_links)
         return site.mask(missing) & self.is_html, empty & self.is_html
