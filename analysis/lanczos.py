@@ -76,8 +76,7 @@ def _orthogonalise(vector: Floats, basis: Floats, peers: Peers) -> tuple[Floats,
         found = peers.total(np.einsum("ij,j", basis[first:], vector))
         vector -= np.einsum("i,ij", found, basis[first:])
         parts[first:] += found
-        length = _length(vector, peers)
-        if first == 0 and length >= _length(found):
+        if first == 0 and (length := _length(vector, peers)) >= _length(found):
             break
     return parts, length
 
