@@ -16,7 +16,7 @@ from crawlrank.analysis.subjects import Vector, positions_of
 
 _LONGEST_NAME, _LONGEST_SHARED = 8, 3  # words
 _KEY_WORDS = 4
-_ALIKE_FOR_A_LABEL, _ALIKE_FOR_A_WORD = 0.1, 0.25  # a word alone has many senses
+_ALIKE_FOR_A_LABEL, _ALIKE_FOR_A_WORD = 0.05, 0.25  # a word alone has many senses
 _USES = 2
 _TRIED = 40
 _NUMBERING = re.compile(r"^(?:(?:Chapter|Part|Appendix)\s)?(?:\d+\.|[A-Z]\.(?=\d))+\d*\s+")

@@ -136,7 +136,7 @@ def test_an_anchor_is_prose_about_the_page(text, anchor):
     own = "Tom Lane warms the porcelain gaiwan. Fill the porcelain gaiwan, says Tom Lane. Gaiwan!"
     weighting = Weighting(Texts([b"the fill says warms", b"other"]), is_whole=False)
     subject = Subject.of(["Oolong"], ["gaiwan"], own, weighting.vector(own.encode()))
-    assert subject.anchor_in(text, [], Fit.KEY_WORDS, 0.08) == anchor
+    assert subject.anchor_in(text, [], Fit.KEY_WORDS, 0.04) == anchor
 
 
 def test_an_aside_does_not_cut_a_name_short():

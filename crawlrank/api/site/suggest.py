@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 COLUMNS = ("source", "target", "gain", "similarity", "anchor")
 
 # A page is related if it names the target and is a little like it, or is much like it.
-_IF_NAMING, _OTHERWISE, _OF_THE_BEST = 0.01, 0.1, 0.5
+_IF_NAMING, _OTHERWISE, _OF_THE_BEST = 0.01, 0.07, 0.5
 _AS_A_LAST_RESORT = 0.03
 _FEW = 3  # with fewer pages than this, the next rule is tried too
 _MOST_RELATED = 100
