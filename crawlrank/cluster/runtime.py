@@ -54,7 +54,7 @@ def _import_ray() -> Any:
     try:
         import ray
     except ImportError:
-        raise CrawlrankError('this needs Ray: pip install "crawlrank[ray]"') from None
+        raise CrawlrankError('this needs Ray: pip install "ray>=2.61,<3"') from None
     return ray
 
 

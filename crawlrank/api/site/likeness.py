@@ -3,7 +3,6 @@
 This reads the texts, and not the search index, so that it never writes and is quick on a new crawl.
 """
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,6 +16,7 @@ from crawlrank.analysis.folding import Mask
 from crawlrank.analysis.graph import Ints
 from crawlrank.analysis.phrases import Subject, names_in
 from crawlrank.analysis.prose import opening
+from crawlrank.analysis.search.terms import stated_language
 from crawlrank.analysis.subjects import Comparer, Texts, Weighting
 from crawlrank.analysis.threads import cores
 from crawlrank.api.site.ranked import RankedSite
@@ -26,7 +26,6 @@ from crawlrank.storage.bulk import read_by_id
 _SAMPLED_PAGES, _SAMPLED_LETTERS = 1000, 12_000_000
 _BYTES_AT_ONCE = 2_000_000
 _MOST_THREADS = 4
-_LOCALE_FOLDER = re.compile(r"/([a-z]{2})[-_][A-Z]{2}/")
 _ANCHORS = 3
 _HEADING_REPEATS = 2
 _NAMESAKES = 2  # a heading on more pages, such as "Introduction" or the site's name, names none
@@ -47,7 +46,7 @@ def compare(site: RankedSite, targets: list[int], pages: Ints) -> list[Likeness]
     everyone = sorted({*pages.tolist(), *targets})
     urls = dict(zip(everyone, site.urls(everyone), strict=True))
     tags = dict(read_by_id(site.db, "fetches", "lang", everyone))
-    stated = {page: _language(tags.get(page), url) for page, url in urls.items()}
+    stated = {page: stated_language(tags.get(page), url) for page, url in urls.items()}
     counts = Counter(filter(None, stated.values()))
     usual = max(sorted(counts), key=counts.__getitem__, default="")
     groups = defaultdict(list)
@@ -66,11 +65,6 @@ def compare(site: RankedSite, targets: list[int], pages: Ints) -> list[Likeness]
             for target, subject, *arrays in zip(some, subjects, *scanned, strict=True):
                 found[target] = Likeness(target, subject, members, *arrays)
     return [found[target] for target in targets if target in found]
-
-
-def _language(tag: str | None, url: str) -> str:
-    folder = None if tag else _LOCALE_FOLDER.search(url)
-    return folder[1] if folder else (tag or "")[:2].lower()
 
 
 def _survey(
