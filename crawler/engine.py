@@ -22,7 +22,7 @@ _COMMIT_SECONDS = 0.7
 # No new request goes out while this much waits for the writer.
 _MOST_UNWRITTEN_SECONDS, _MOST_UNWRITTEN_BYTES = 1.0, 16_000_000
 _TURNS_BETWEEN_READS = 2000
-_GRACE_SECONDS = 2.0  # for requests in flight, when told to stop
+GRACE_SECONDS = 2.0  # for requests in flight, when told to stop
 _REORDER_GROWTH = 1.2
 
 
@@ -52,7 +52,7 @@ class Engine:
                     outcome = "page budget" if not self._wants_pages() else "done"
                     break
                 await self._receive()
-            deadline = time.monotonic() + _GRACE_SECONDS
+            deadline = time.monotonic() + GRACE_SECONDS
             while self._dispatcher.in_flight and time.monotonic() < deadline:
                 await self._receive()
         finally:

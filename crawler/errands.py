@@ -63,6 +63,7 @@ class RobotsErrands:
     def _settle(self, host: Host, robots: Robots, now: float) -> None:
         host.robots, host.robots_expiry, host.blocked = robots, now + limits.ROBOTS_SECONDS, False
         host.pace.delay = max(host.pace.delay, robots.delay)
+        self._hosts.hold(host, 0)  # so that the next commit has the delay
         self._sitemaps.look_at(host, robots)
         self._hosts.wake(host)
 

@@ -167,6 +167,10 @@ def copy_runs(source: Connection, db: Connection) -> None:
     db.execute("DELETE FROM crawl_starts")  # which a trigger has filled, as if they began now
 
 
+def mark_sitemaps_unread(db: Connection) -> None:
+    db.execute("UPDATE sitemaps SET listed = NULL, problem = NULL")
+
+
 def mark_redirect_loops(db: Connection, pages: NDArray[np.int64], reason: str) -> None:
     query = "UPDATE fetches SET reason = ? WHERE id = ? AND reason ISNULL"
     db.executemany(query, ((reason, page) for page in pages.tolist()))

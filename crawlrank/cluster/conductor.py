@@ -80,7 +80,8 @@ class Conductor:
     def _reason_to_stop(self) -> str | None:
         if self._stop.is_set():
             return "interrupted"
-        if time.monotonic() - self._started > (self._settings.max_time or math.inf):
+        is_late = time.monotonic() - self._started > (self._settings.max_time or math.inf)
+        if is_late and all(member.report or member.is_missed for member in self._members):
             return "time budget"
         if self._refresh_problem(at_end=False):
             return "blocked"
@@ -122,7 +123,7 @@ class Conductor:
         if report is None:
             self._start(number)
             return
-        if not self._reports():  # starting up is not part of --max-time
+        if not member.report:  # starting up is not part of --max-time
             self._started = time.monotonic()
         last, member.report, member.is_missed = member.report, report, False
         if last and report.progress.pages > last.progress.pages:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from crawlrank.cluster import overview, runtime
+from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.conductor import Conductor
 from crawlrank.cluster.shards import Shards, address_for, create_shards, open_shards
 from crawlrank.config.errors import CrawlrankError, UsageError
@@ -17,6 +18,7 @@ from crawlrank.storage import reports, resume
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.database import Connection, connect, transaction
 from crawlrank.storage.head import is_sharded
+from crawlrank.storage.runs import finish_run
 from crawlrank.storage.shards import add_seeds, record_shards
 
 T = TypeVar("T")
@@ -85,8 +87,12 @@ class _Cluster(Place):
         with transaction(self.db):
             add_seeds(self.db, plan.seeds)
         all_seeds = [url for _, url, _ in resume.read_seeds(self.db)]
-        with self._keeping_status():
-            outcome = Conductor(self._shards, plan, all_seeds, stop, report).run()
+        try:
+            with self._keeping_status():
+                outcome = Conductor(self._shards, plan, all_seeds, stop, report).run()
+        except Unreachable as error:  # each of the others saves as its actor is closed
+            finish_run(self.db, plan.run, f"stopped: {error}", {})
+            raise Unreachable(f"{error}; nothing is lost, so resume when it is back") from None
         overview.save_status(self.db, self._shards)
         overview.save_top_by_opic(self.db, self._shards)
         return outcome

@@ -10,13 +10,12 @@ from crawlrank.cluster.orders import Orders, Report
 from crawlrank.cluster.parcels import Parcel
 from crawlrank.cluster.post import Post
 from crawlrank.cluster.state import ShardState
-from crawlrank.crawler.engine import Engine
+from crawlrank.crawler.engine import GRACE_SECONDS, Engine
 from crawlrank.crawler.refresh import Obstacles
 
 Request = tuple[Orders, Future[Report]]
 
 _LEASE_SECONDS = 30  # without word from the driver for this long, nothing more is fetched
-_GRACE_SECONDS = 2.0
 _REST_PER_SEARCH = 3  # looking for skipped URLs to admit takes at most a quarter of the time
 
 
@@ -73,7 +72,7 @@ class ShardEngine(Engine):
     def _is_idle(self) -> bool:
         if not self._orders.is_ending:
             return super()._is_idle()
-        return not self._dispatcher.in_flight or time.monotonic() > self._ending_at + _GRACE_SECONDS
+        return not self._dispatcher.in_flight or time.monotonic() > self._ending_at + GRACE_SECONDS
 
     def _dispatch(self) -> None:
         self._is_settled &= self._is_idle()

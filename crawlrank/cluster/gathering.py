@@ -98,6 +98,8 @@ def _merge(
     with transaction(db):
         set_meta(db, **{key: value for key in _REMEMBERED if (value := get_meta(head, key))})
         replace_topics(db, named_topics(head))
+        if len(shards.actors) < shards.count:
+            merging.mark_sitemaps_unread(db)  # they may list pages of a lost shard
         redirects = read_redirects(db, id_limit(db))
         loops = np.flatnonzero((redirects != 0) & (follow(redirects) == np.arange(len(redirects))))
         merging.mark_redirect_loops(db, loops, REDIRECT_LOOP)

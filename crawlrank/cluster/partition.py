@@ -18,7 +18,7 @@ class Part(NamedTuple):
         return _domain_hash(origin) % self.of
 
     def owns(self, origin: str) -> bool:
-        return _domain_hash(origin) % self.of == self.number
+        return self.owner(origin) == self.number
 
 
 @lru_cache(maxsize=100_000)

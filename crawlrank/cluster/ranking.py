@@ -33,6 +33,7 @@ def scorer_in_shards(
 ) -> Iterator[Scorer]:
     with open_shards(path, db, chosen) as shards, shards.running("rank"):
         shards.stop = stop or shards.stop
+        shards.require_one_time()
         overview.note_changes(db, shards)
         yield partial(_score, shards)
 

@@ -61,10 +61,10 @@ class Shards:
 
     def require_one_time(self) -> None:
         """An older copy of one file would silently lack links that the others have handed over."""
-        ledgers = list(enumerate(self.ask(read_ledger)))
-        for (sender, theirs), (receiver, ours) in product(ledgers, ledgers):
-            is_ahead = ours.received[sender] > theirs.sent[receiver]
-            if is_ahead or ours.received[sender] < theirs.delivered[receiver]:
+        earlier, later = self.ask(read_ledger), self.ask(read_ledger)  # a crawl may be running
+        for sender, receiver in product(range(self.count), repeat=2):
+            is_ahead = earlier[receiver].received[sender] > later[sender].sent[receiver]
+            if is_ahead or later[receiver].received[sender] < earlier[sender].delivered[receiver]:
                 raise CrawlrankError(
                     f"{self.name(sender if is_ahead else receiver)} is older than the others: "
                     "restore all the shards from one backup, or run `crawlrank gather --partial`"
@@ -138,6 +138,7 @@ def open_shards(
                     f"shard {number} is missing: {state}, and no other node has it"
                 )
             log.warning("leaving out shard %d: %s", number, state)
+        _refuse_anothers(path, found.values())
         locations = [found.get(number, last) for number, last in enumerate(recorded)]
         if (locations, address) != (recorded, cluster["address"]):
             record_shards(db, cluster["id"], address, locations)
@@ -167,6 +168,14 @@ def create_shards(
 def pass_on(messages: Iterable[tuple[int, str]]) -> None:
     for level, message in messages:
         log.log(level, "%s", message)
+
+
+def _refuse_anothers(path: Path, found: Iterable[Location]) -> None:
+    """A copy of a database still names the shards of the original."""
+    for _, file in found:
+        owner = Path(str(Path(file).parent).removesuffix("-shards"))
+        if owner.is_file() and not owner.samefile(path):
+            raise CrawlrankError(f"{file} belongs to {owner}: copy the shards to {path}-shards too")
 
 
 def _folders(path: Path, chosen: Mapping[str, Any]) -> list[Path]:

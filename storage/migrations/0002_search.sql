@@ -14,7 +14,7 @@ CREATE TABLE search_pages (
 
 -- It is given terms, which are folded and stemmed already.
 CREATE VIRTUAL TABLE search_index USING fts5 (
-    title, anchors, text, content = '', columnsize = 0, tokenize = "ascii tokenchars '+#_:'"
+    title, anchors, text, content = '', tokenize = "ascii tokenchars '+#_:'"
 );
 
 -- The same postings without positions, packed for scoring. The id is a block of pages and a term.

@@ -176,6 +176,5 @@ if __name__ == "__main__":
     if sys.argv[1] == "--inside":
         sys.exit(_serve_as_init(sys.argv[2:]))
     if missing := what_is_missing():
-        print(f"skipped: {missing}")
-        sys.exit()
+        sys.exit(f"cannot run: {missing}")
     sys.exit(run_isolated(sys.argv[1:]))

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -127,9 +128,11 @@ def test_a_crawl_waits_for_a_killed_node(web, second, crawl_command, spawn):
     driver = spawn(*crawl_command)
     wait_for_requests(web, driver, 400)
     second.kill()
+    (patience := threading.Timer(180, driver.kill)).start()
     try:
         assert any("is down" in line for line in driver.stderr)
     finally:
+        patience.cancel()
         second.start()
     finish(driver)
     assert_as_on_one_machine(web)

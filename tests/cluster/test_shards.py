@@ -1,7 +1,9 @@
 """Everything but Ray itself: real shards, files and servers, with threads for actors."""
 
+import os
 import shutil
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -179,9 +181,27 @@ def test_mistakes_are_refused(web, cli):
 
 def test_ray_not_installed(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
     result = cli("crawl", "new.db", "http://127.0.0.1:9/", "--ray", "local")
-    assert result.code == 1 and "crawlrank[ray]" in result.err
+    assert result.code == 1 and "needs Ray" in result.err
     assert not list(Path().iterdir())
+    assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
+
+
+def test_starting_up_is_no_part_of_the_time_budget(crawled, monkeypatch):
+    start = Shard.start
+    monkeypatch.setattr(Shard, "start", lambda *arguments: time.sleep(1.2) or start(*arguments))
+    summary = crawlrank.crawl("many.db", crawled.seeds, **QUICK, **SHARDS, max_time=1, rank=False)
+    assert summary.pages > 0
+
+
+def test_gather_fills_every_table_that_one_machine_does(web):
+    def filled(file):
+        tables = rows(file, "SELECT name FROM sqlite_master WHERE type = 'table'")
+        return {name for (name,) in tables if rows(file, f"SELECT 1 FROM {name} LIMIT 1")}
+
+    rebuilt = {"bands", "crawl_starts"}  # by the next crawl
+    assert filled("one.db") - filled(gathered()) <= rebuilt
 
 
 def test_a_lost_shard_is_an_error_and_the_rest_can_be_saved(crawled, cli):
@@ -190,14 +210,17 @@ def test_a_lost_shard_is_an_error_and_the_rest_can_be_saved(crawled, cli):
     old = lost.read_bytes()
     crawlrank.crawl("many.db", **QUICK, rank=False)
     lost.write_bytes(old)
-    assert "shard 1 on here is older" in cli("crawl", "many.db").err
+    for verb in ("crawl", "rank"):
+        assert "shard 1 on here is older" in cli(verb, "many.db").err
+    shutil.copy("many.db", "copy.db")
+    assert "belongs to" in cli("crawl", "copy.db").err
     lost.unlink()
     for command in (["crawl"], ["rank"], ["gather", "all.db"]):
         result = cli(command[0], "many.db", *command[1:])
         assert result.code == 1 and "shard 1 is missing" in result.err
     assert not lost.exists()
     assert crawlrank.crawl(gathered(partial=True), **QUICK).pages > 0
-    fetched = "SELECT url, title FROM pages WHERE depth NOTNULL"
+    fetched = "SELECT url, title, in_sitemap FROM pages WHERE status"
     assert set(rows("all.db", fetched)) == set(rows(crawled.folder / "one.db", fetched))
 
 
