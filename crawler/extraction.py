@@ -56,12 +56,17 @@ def _media_type(content_type: str) -> str | None:
 
 def read_headers(pairs: Iterable[tuple[bytes, bytes]]) -> Headers:
     headers: Headers = {}
-    for name, value in pairs:
-        key = name.decode("latin-1").lower()
-        if key == "location" and not value.isascii():  # requested as the very bytes sent
-            value = quote(value, safe=bytes(range(128))).encode()
-        headers.setdefault(key, []).append(value.decode(errors="replace"))
+    for name, value in map(_decode_header, pairs):
+        headers.setdefault(name, []).append(value)
     return headers
+
+
+@lru_cache(maxsize=128)  # a server repeats most of them
+def _decode_header(pair: tuple[bytes, bytes]) -> tuple[str, str]:
+    name, value = pair[0].decode("latin-1").lower(), pair[1]
+    if name == "location" and not value.isascii():  # requested as the very bytes sent
+        value = quote(value, safe=bytes(range(128))).encode()
+    return name, value.decode(errors="replace")
 
 
 class Extractor:

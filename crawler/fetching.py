@@ -85,6 +85,13 @@ class Fetcher:
         chunks: AsyncIterator[bytes] = stream.iter_chunked(CHUNK)
         if (response.header("content-encoding") or "").lower() == "x-gzip":
             chunks = _gunzip(b"", chunks)
+        elif purpose == Purpose.PAGE and stream.is_eof():  # most pages have come whole by now
+            body = stream.read_nowait()
+            if not response.is_html(body):
+                return download
+            if len(body) > self._settings.max_bytes:
+                raise TooLarge
+            return Download(response, download.latency, body)
         start = b""
         while len(start) < _SNIFFED_BYTES and (chunk := await anext(chunks, b"")):
             start += chunk

@@ -170,8 +170,9 @@ class Frontier:
         held = self._cash.item(page) + drawn
         self._cash[page] = 0
         self._dirty[page] = queues.CHANGED
-        banked = min(held, 4 * TOTAL_CASH - self._histories.item(page))  # stays within 64 bits
-        self._histories[page] += banked
+        history = self._histories.item(page)
+        banked = min(held, 4 * TOTAL_CASH - history)  # stays within 64 bits
+        self._histories[page] = history + banked
         self._history += banked
         paid = self._pay(page, targets, link_flags, held * percent // 100)
         self.virtual_cash += held - drawn - paid

@@ -71,8 +71,10 @@ class _Worker:
 
         try:
             download = await self._fetcher.fetch(request, report_sending)
-            outcome = download if isinstance(download, Visit) else self._read(request, download)
-            waiting = self._channel.send(outcome._replace(ticket=request.ticket))
+            if isinstance(download, Visit):
+                waiting = self._channel.send(download._replace(ticket=request.ticket))
+            else:
+                waiting = self._channel.send(self._read(request, download))
         except Exception as error:  # not the page's fault, so the coordinator must stop
             waiting = self._channel.send(error)
         if waiting >= _VISITS_PER_FRAME:
@@ -88,7 +90,9 @@ class _Worker:
                 response, body if is_page else None, request.session_params
             )
         robots = b"" if is_page else body or b""
-        return visit._replace(latency=download.latency, listing=download.listing, body=robots)
+        return visit._replace(
+            ticket=request.ticket, latency=download.latency, listing=download.listing, body=robots
+        )
 
     @contextmanager
     def _parsing(self, ticket: int, size: int) -> Iterator[None]:

@@ -1,3 +1,17 @@
-from crawlrank.cli.main import main
+"""The entry point."""
 
-main()
+import sys
+from contextlib import nullcontext
+from importlib import import_module
+
+
+def main() -> None:
+    # The workers take longest to load, so a crawl has them start before anything else does.
+    is_crawl = sys.argv[1:2] == ["crawl"] and not {"-h", "--help", "--ray"} & set(sys.argv)
+    nursery = import_module("crawlrank.crawler.nursery").NURSERY if is_crawl else None
+    with nursery.in_use() if nursery else nullcontext():
+        import_module("crawlrank.cli.main").main()
+
+
+if __name__ == "__main__":
+    main()

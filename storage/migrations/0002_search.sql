@@ -17,6 +17,8 @@ CREATE VIRTUAL TABLE search_index USING fts5 (
     title, anchors, text, content = '', tokenize = "ascii tokenchars '+#_:'"
 );
 
+INSERT INTO search_index (search_index, rank) VALUES ('automerge', 16), ('crisismerge', 64);
+
 -- The same postings without positions, packed for scoring. The id is a block of pages and a term.
 CREATE TABLE search_postings (id INTEGER PRIMARY KEY, postings BLOB NOT NULL);
 CREATE TABLE search_stale_blocks (block INTEGER PRIMARY KEY);
