@@ -119,6 +119,15 @@ def answers(db: Connection, urls: Iterable[str]) -> Answers:
     return {url: row for url in urls if (row := db.execute(query, (url,)).fetchone())}
 
 
+def _tally(table: str, column: str, usual: int) -> str:
+    """A query for `code, pages`. Grouping sorts, so the usual value is counted apart."""
+    return f"""SELECT * FROM (
+        SELECT {usual:d} AS code, count(*) AS pages FROM {table} WHERE {column} = {usual:d}
+        UNION ALL SELECT {column}, count(*) FROM {table} WHERE {column} NOT IN (0, {usual:d})
+        GROUP BY 1
+    ) WHERE pages"""
+
+
 def seed_outcomes(
     db: Connection, look_up: Callable[[set[str]], Answers] | None = None
 ) -> Iterator[Row]:
@@ -155,8 +164,8 @@ def status(db: Connection, findings: Iterable[StatusRow] | None = None) -> Listi
 
 def status_of_pages(db: Connection, seeds: Iterable[Row]) -> Iterator[StatusRow]:
     by_code = db.execute(
-        "SELECT states.state, reason, pages FROM (SELECT state AS code, count(*) AS pages"
-        " FROM frontier GROUP BY state) JOIN states USING (code) ORDER BY pages DESC"
+        f"SELECT state, reason, pages FROM ({_tally('frontier', 'state', State.FETCHED)})"
+        " JOIN states USING (code) ORDER BY pages DESC"
     ).fetchall()
     yield "pages", "known", sum(pages for *_, pages in by_code)
     for name in ("fetched", "queued", "failed", "skipped"):
@@ -167,7 +176,7 @@ def status_of_pages(db: Connection, seeds: Iterable[Row]) -> Iterator[StatusRow]
         yield "links", name, db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
     yield from (("skipped", reason, pages) for _, reason, pages in by_code if reason)
     for section, query in (
-        ("status", "SELECT status || '', count(*) FROM fetches WHERE status GROUP BY 1"),
+        ("status", f"SELECT code || '', pages FROM ({_tally('fetches', 'status', 200)})"),
         ("problem", "SELECT reason, count(*) FROM fetches WHERE reason NOTNULL GROUP BY 1"),
         (
             "sitemap",
