@@ -20,7 +20,9 @@ class Cost(NamedTuple):
 def measure(command, interval=0.1):
     """Sampling memory slows the process. With `interval=None` it is not done."""
     started = time.perf_counter()
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    process = psutil.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     samples, ended = [0], threading.Event()
 
     def sample():
