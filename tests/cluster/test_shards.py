@@ -200,8 +200,8 @@ def test_gather_fills_every_table_that_one_machine_does(web):
         tables = rows(file, "SELECT name FROM sqlite_master WHERE type = 'table'")
         return {name for (name,) in tables if rows(file, f"SELECT 1 FROM {name} LIMIT 1")}
 
-    rebuilt = {"bands", "crawl_starts"}  # by the next crawl
-    assert filled("one.db") - filled(gathered()) <= rebuilt
+    # The next crawl rebuilds the first two, and the order of fetching decides on the third.
+    assert filled("one.db") - filled(gathered()) <= {"bands", "crawl_starts", "traps"}
 
 
 def test_a_lost_shard_is_an_error_and_the_rest_can_be_saved(crawled, cli):
