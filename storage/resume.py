@@ -46,13 +46,18 @@ def read_kept_signatures(db: Connection) -> Iterator[tuple[int, bytes]]:
 
 def read_pageranks(db: Connection, size: int) -> NDArray[np.float64]:
     """By page id; 0 for a page that the last `rank` did not score."""
+    return read_scores(db, "SELECT generation, page, pagerank AS score FROM ranks", size)
+
+
+def read_scores(db: Connection, rows: str, size: int) -> NDArray[np.float64]:
+    """The same from any query for `generation, page, score`."""
     scores = np.zeros(size)
     # Read as integers, which parse faster; the error is below 1e-18.
     table = (
-        "(SELECT page AS id, pagerank FROM ranks"
+        f"(SELECT page AS id, score FROM ({rows})"
         " WHERE generation = (SELECT value FROM meta WHERE key = 'generation'))"
     )
-    read_integers(db, table, {"CAST(pagerank * 1e18 AS INTEGER)": scores})
+    read_integers(db, table, {"CAST(score * 1e18 AS INTEGER)": scores})
     return scores / 1e18
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from crawlrank.storage.bulk import parse_integers, read_integers
 from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
 from crawlrank.storage.database import Connection
+from crawlrank.storage.resume import read_scores
 
 # A page that names another as its canonical is its duplicate, once `rank` has accepted that.
 _SEARCHABLE = f"""
@@ -68,11 +69,7 @@ def read_orphans(db: Connection, size: int) -> NDArray[np.bool_]:
 
 
 def read_topic_ranks(db: Connection, topic: int, size: int) -> NDArray[np.float64]:
-    scores = np.zeros(size)
-    table = f"""(SELECT page AS id, score FROM topic_ranks WHERE topic = {topic:d}
-        AND generation = (SELECT value FROM meta WHERE key = 'generation'))"""
-    read_integers(db, table, {"CAST(score * 1e18 AS INTEGER)": scores})
-    return scores / 1e18
+    return read_scores(db, f"SELECT * FROM topic_ranks WHERE topic = {topic:d}", size)
 
 
 def read_shown(db: Connection, pages: Sequence[int]) -> Iterator[tuple[str, str | None, str, str]]:
