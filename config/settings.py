@@ -70,6 +70,9 @@ class Settings:
     drop_param: tuple[str, ...] = _list("NAME", "Remove this query parameter from URLs.")
     keep_param: tuple[str, ...] = _list("NAME", "Never take this for a tracking or session id.")
     allow_trap: tuple[str, ...] = _list("GLOB", "Fetch URLs that match even in a trap.")
+    allow_action: tuple[str, ...] = _setting(
+        (), values.texts, "GLOB", "Follow links that match even if they look as if they act."
+    )
     max_pages: int | None = _setting(None, optional(_count), "N", "Pages to fetch in this run.")
     max_pages_per_host: int | None = _setting(
         None, optional(_count), "N", "Pages to fetch from one host, over all runs."
@@ -124,6 +127,7 @@ class Settings:
         None, optional(values.text), "FILE", "Append the responses to this WARC file."
     )
     refresh: bool = _switch(False, "Fetch stored pages again, the most important first.")
+    accept_changes: bool = _switch(False, "Store what would be held back as a wall.")
     sitemaps: bool = _switch(True, "Look for sitemaps and crawl what they list.")
     check_external: bool = _switch(False, "Ask off-site link targets for their status.")
     allow_private: bool = _switch(False, "Connect to private addresses beyond the seeds' own.")

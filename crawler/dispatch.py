@@ -7,14 +7,15 @@ import time
 from collections.abc import Callable
 
 from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.crawler import refresh
 from crawlrank.crawler.addresses import PRIVATE_ADDRESS
 from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job
-from crawlrank.crawler.messages import Purpose, Request, Sent, Trouble, Visit
+from crawlrank.crawler.messages import Problem, Purpose, Request, Sent, Visit
 from crawlrank.crawler.recorder import Recorder
 from crawlrank.crawler.resolver import Resolver
-from crawlrank.crawler.retries import cause_of, weigh
+from crawlrank.crawler.retries import weigh
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.codes import Flag, State
@@ -76,12 +77,12 @@ class Dispatcher:
         self.pages_under_way -= job.purpose <= Purpose.SEED
         if visit.cookies:
             self._crawl.cookies.store(job.url, visit.cookies)
-        if visit.trouble is Trouble.KILLED_WORKER and job.page:
+        if visit.cause is Cause.PARSE_LIMIT and job.page:
             job.attempts += bool(self._frontier.flags[job.page] & Flag.STRUCK)
             self._frontier.change_flags(job.page, add=Flag.STRUCK)
         verdict = weigh(self._hosts, job, visit, now)
         if verdict.host_is_down:
-            self.park(job.host, cause_of(visit))
+            self.park(job.host, visit.problem)
             self._abandon(job)
         elif verdict.retry_in is not None:
             heapq.heappush(self.retries, (now + verdict.retry_in, visit.ticket, job))
@@ -104,7 +105,7 @@ class Dispatcher:
         if host.address is None:
             self.resolver.start(host)
         elif self._hosts.wait_is_too_long(host):
-            self.park(host, _long_wait(host, now))
+            self.park(host, Problem(Cause.LONG_WAIT, _long_wait(host, now)))
         elif host.private:
             self._refuse_private(host)
         elif host.urgent:
@@ -134,9 +135,7 @@ class Dispatcher:
             self._recorder.record_alias(page, self._crawl.clean(host, url))
         elif verdict is State.ROBOTS and flags & Flag.DUE and not is_check:
             job = self._job_for(host, page, url, flags)
-            self._recorder.record(
-                job, Visit(trouble=Trouble.UNUSABLE, reason="a ban in robots.txt")
-            )
+            self._recorder.record(job, Visit(cause=Cause.ROBOTS, reason="a ban in robots.txt"))
         elif verdict is not State.QUEUED:
             self._skip(page, verdict)
         elif is_check:
@@ -194,15 +193,15 @@ class Dispatcher:
         while host.jobs:
             self._crawl.sitemaps.fail(host.jobs.pop(), PRIVATE_ADDRESS)
 
-    def _resolved(self, host: Host, problem: str | None) -> None:
+    def _resolved(self, host: Host, problem: Problem | None) -> None:
         if problem:
             self.park(host, problem)
         self._hosts.wake(host)
         self._notify()
 
-    def park(self, host: Host, reason: str) -> None:
+    def park(self, host: Host, problem: Problem) -> None:
         """Leave the host's pages queued for a later run."""
-        self._hosts.park(host, reason)
+        self._hosts.park(host, problem)
         for job in host.urgent + host.jobs:
             self._abandon(job)
         host.urgent, host.jobs = [], []
@@ -215,13 +214,14 @@ class Dispatcher:
                 self._abandon(Job(Purpose.STATUS, "", host, self._frontier.pop(host.id)))
 
     def _abandon(self, job: Job) -> None:
-        reason = job.host.parked or ""
+        assert job.host.parked
+        cause, reason = job.host.parked
         if job.owner:
             self._crawl.robots.fail(job, reason)
         elif job.purpose <= Purpose.SEED:
             self.pages_waiting -= 1
         elif job.page and State.TO_CHECK <= self._frontier.state[job.page] <= State.CHECK_FAILED:
-            self._recorder.record(job, Visit(trouble=Trouble.NO_CONNECTION, reason=reason))
+            self._recorder.record(job, Visit(cause=cause, reason=reason))
 
 
 def _long_wait(host: Host, now: float) -> str:

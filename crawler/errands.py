@@ -6,12 +6,13 @@ import numpy as np
 
 from crawlrank.analysis.graph import Ints
 from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.discovery import Discovery
 from crawlrank.crawler.hosts import Host, Hosts
 from crawlrank.crawler.jobs import Job
-from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.retries import cause_of, may_pass
+from crawlrank.crawler.messages import Problem, Purpose, Visit
+from crawlrank.crawler.retries import may_pass
 from crawlrank.crawler.robots import Robots, parse_robots
 from crawlrank.crawler.rules import Scope
 from crawlrank.crawler.sitemaps import Listing
@@ -39,23 +40,24 @@ class RobotsErrands:
     def receive(self, job: Job, visit: Visit, now: float) -> None:
         owner = job.owner
         assert owner
-        if visit.trouble or (visit.status or 0) >= 500 or visit.status in (408, 429):
-            self.fail(job, cause_of(visit))
+        if visit.has_failed or (visit.status or 0) >= 500 or visit.status in (408, 429):
+            self.fail(job, visit.problem.reason)
         elif visit.redirect_to and job.hops < limits.ROBOTS_REDIRECTS:
             self._send(visit.redirect_to, owner, job.hops + 1)
         else:  # any other status comes without a body, which allows everything
             self._settle(owner, parse_robots(visit.body, job.url, self._settings.user_agent), now)
 
-    def fail(self, job: Job, cause: str) -> None:
+    def fail(self, job: Job, reason: str) -> None:
         """Without its rules, nothing may be fetched from a host."""
         assert job.owner
-        self._hosts.park(job.owner, f"robots.txt could not be read: {cause}")
+        reason = f"robots.txt could not be read: {reason}"
+        self._hosts.park(job.owner, Problem(Cause.ROBOTS_UNREADABLE, reason))
 
     def _send(self, url: str, owner: Host, hops: int) -> None:
         host = self._hosts.at(origin_of(url))
         job = Job(Purpose.ROBOTS, url, host, owner=owner, hops=hops)
         if host.parked:
-            self.fail(job, host.parked)
+            self.fail(job, host.parked.reason)
         else:
             host.urgent.append(job)
             self._hosts.wake(host)
@@ -108,17 +110,17 @@ class SitemapErrands:
             self._send(visit.redirect_to, job.hops + 1)
             self._record(job, 0, None)
         elif may_pass(visit):  # the next run asks again
-            self._store.batch.sitemaps[job.url] = (job.hops, None, cause_of(visit))
+            self._store.batch.sitemaps[job.url] = (job.hops, None, visit.problem.reason)
         else:
-            self.fail(job, cause_of(visit))
+            self.fail(job, visit.problem.reason)
 
     def all_listed(self) -> Ints | None:
         """The pages of all sitemaps, if this run has read every one."""
         is_complete = self._reads_all and not self._unread
         return np.concatenate([np.zeros(0, np.int32), *self._listed]) if is_complete else None
 
-    def fail(self, job: Job, cause: str) -> None:
-        self._record(job, 0, cause)
+    def fail(self, job: Job, reason: str) -> None:
+        self._record(job, 0, reason)
 
     def take(self, listing: Listing, nesting: int) -> None:
         clean = parameter_filter(self._settings.drop_param, self._settings.keep_param)

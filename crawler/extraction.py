@@ -11,11 +11,12 @@ from xxhash import xxh3_64
 
 from crawlrank.analysis.minhash import sketch
 from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.directives import Directives, Headers, one_line
 from crawlrank.crawler.links import resolve_links
 from crawlrank.crawler.markup.scanner import Scan, Scanner
-from crawlrank.crawler.messages import Page, Trouble, Visit
+from crawlrank.crawler.messages import Page, Visit
 from crawlrank.crawler.robots import product_token
 from crawlrank.crawler.urls import parameter_filter, try_resolve
 from crawlrank.storage.codes import LinkFlag, Trait
@@ -85,7 +86,7 @@ class Extractor:
             if isinstance(error, KeyboardInterrupt | SystemExit):
                 raise
             reason = f"could not be parsed: {one_line(str(error)) or type(error).__name__}"
-            return Visit(status=response.status, trouble=Trouble.UNUSABLE, reason=reason)
+            return Visit(status=response.status, cause=Cause.UNPARSABLE, reason=reason)
 
     def _read(
         self, response: Response, html: bytes | None, session_params: tuple[str, ...]
@@ -106,6 +107,7 @@ class Extractor:
         canonical = try_resolve(base, directives.canonical) if directives.canonical else None
         return Visit(
             status=response.status,
+            cause=Cause.BAD_REDIRECT if reason else None,
             reason=reason,
             content_type=response.media_type,
             redirect_to=redirect_to,

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import aiohttp
 
 from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.addresses import PRIVATE_ADDRESS, Endpoint, endpoint, may_connect
 from crawlrank.crawler.extraction import Response, read_headers
-from crawlrank.crawler.messages import Purpose, Request, Trouble, Visit
+from crawlrank.crawler.failures import TooLarge, describe
+from crawlrank.crawler.messages import Purpose, Request, Visit
 from crawlrank.crawler.sitemaps import Listing, SitemapReader, is_sitemap, may_be_sitemap
-from crawlrank.crawler.troubles import TooLarge, describe
 from crawlrank.crawler.wire import CHUNK, Client
 
 # The memory budget: every request may hold a small body, and a few at a time a larger one.
@@ -65,18 +66,18 @@ class Fetcher:
                     download = Download(response, self._clock() - started)
                     if reply.status == 407:
                         reason = "the proxy wants a login (407)"
-                        return Visit(trouble=Trouble.NO_TRUST, reason=reason)
+                        return Visit(cause=Cause.PROXY_REFUSED, reason=reason)
                     if 200 <= reply.status < 300 and _wants_body(request.purpose, response):
                         return await self._read(request.purpose, download, reply.body, deadline)
                     return download
                 finally:
                     reply.connection.release()
         except Exception as error:  # whatever a server provokes must cost only that URL
-            trouble, reason = describe(error, self._settings, answered=response is not None)
+            cause, reason = describe(error, self._settings, answered=response is not None)
             if response is None:
-                return Visit(trouble=trouble, reason=reason)
+                return Visit(cause=cause, reason=reason)
             status, media_type = response.status, response.media_type
-            return Visit(status=status, trouble=trouble, reason=reason, content_type=media_type)
+            return Visit(status=status, cause=cause, reason=reason, content_type=media_type)
 
     async def _read(
         self, purpose: int, download: Download, stream: aiohttp.StreamReader, limit: asyncio.Timeout

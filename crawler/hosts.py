@@ -13,10 +13,12 @@ from crawlrank.config import limits
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.addresses import Endpoint
 from crawlrank.crawler.frontier import Frontier
+from crawlrank.crawler.messages import Problem
 from crawlrank.crawler.politeness import Pace
 from crawlrank.crawler.robots import Robots
 from crawlrank.crawler.urls import host_of
 from crawlrank.storage.batch import Batch
+from crawlrank.storage.resume import HostRow
 
 if TYPE_CHECKING:
     from crawlrank.crawler.jobs import Job
@@ -47,7 +49,7 @@ class Host:
     session_params: tuple[str, ...] = ()
     failures: int = 0  # in a row
     failing_since: float = 0.0
-    parked: str | None = None  # why it is left for a later run
+    parked: Problem | None = None  # why it is left for a later run
     scheduled: bool = False
 
 
@@ -65,8 +67,8 @@ class Hosts:
         self._next_id = 1
         self._changed: set[Host] = set()
 
-    def load(self, rows: list[tuple[int, str, float | None, str | None]]) -> None:
-        for number, origin, not_before, note in rows:
+    def load(self, rows: list[HostRow]) -> None:
+        for number, origin, not_before, note, _ in rows:
             self._next_id = number + 1
             host = self._add(number, origin)
             self.hold(host, (not_before or 0) - time.time())
@@ -77,7 +79,8 @@ class Hosts:
         to_wall_time = time.time() - time.monotonic()
         for host in self._changed:
             not_before = max(0.0, host.pace.next_time + to_wall_time)
-            batch.hosts[host.id] = (host.origin, not_before or None, host.parked)
+            cause, reason = host.parked or (None, None)
+            batch.hosts[host.id] = (host.origin, not_before or None, reason, cause)
         self._changed.clear()
 
     def at(self, origin: str) -> Host:
@@ -95,8 +98,8 @@ class Hosts:
         host.pace.not_before = max(host.pace.not_before, time.monotonic() + seconds)
         self._changed.add(host)
 
-    def park(self, host: Host, reason: str) -> None:
-        host.parked = host.parked or reason
+    def park(self, host: Host, problem: Problem) -> None:
+        host.parked = host.parked or problem
         self._changed.add(host)
 
     def wake(self, host: Host) -> None:

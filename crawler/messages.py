@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from crawlrank.config.causes import Cause, cause_of_status
 from crawlrank.crawler.addresses import Endpoint
 from crawlrank.crawler.sitemaps import Listing
 
@@ -16,16 +17,9 @@ class Purpose(IntEnum):
     SITEMAP = 4
 
 
-class Trouble(IntEnum):
-    """Why there was no usable answer."""
-
-    NO_CONNECTION = 1
-    NO_TRUST = 2  # TLS or the proxy refused: the whole host is out of reach
-    CUT_OFF = 3
-    NO_ANSWER = 4
-    UNUSABLE = 5  # asking again would not help
-    WORKER_LOST = 6
-    KILLED_WORKER = 7
+class Problem(NamedTuple):
+    cause: Cause
+    reason: str
 
 
 class Request(NamedTuple):
@@ -65,7 +59,7 @@ class Page(NamedTuple):
 class Visit(NamedTuple):
     ticket: int = 0
     status: int | None = None
-    trouble: Trouble | None = None
+    cause: Cause | None = None
     reason: str | None = None
     latency: float = 0.0
     content_type: str | None = None
@@ -80,3 +74,14 @@ class Visit(NamedTuple):
     page: Page | None = None
     listing: Listing | None = None
     body: bytes = b""  # of robots.txt
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether there was no usable answer. Any HTTP status is one."""
+        return self.cause is not None and self.cause is not Cause.BAD_REDIRECT
+
+    @property
+    def problem(self) -> Problem:
+        """For a failure or an error status."""
+        cause = self.cause or cause_of_status(self.status or 0)
+        return Problem(cause, self.reason or f"HTTP {self.status}")

@@ -12,10 +12,11 @@ from contextlib import suppress
 from typing import Any
 
 from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings, cores
 from crawlrank.crawler.channel import Channel
-from crawlrank.crawler.messages import Request, Trouble, Visit
+from crawlrank.crawler.messages import Request, Visit
 from crawlrank.crawler.nursery import NURSERY
 
 _MOST_DEATHS_WITHOUT_CAUSE = 8
@@ -92,11 +93,11 @@ class Pool:
         self._add_worker()
         if self.deaths > _MOST_DEATHS_WITHOUT_CAUSE + len(self._workers):
             self.deliver([CrawlrankError("the worker processes keep dying")])
-        lost = [Visit(ticket, trouble=Trouble.WORKER_LOST) for ticket in worker.tickets]
+        lost = [Visit(ticket, cause=Cause.WORKER_LOST) for ticket in worker.tickets]
         for index, visit in enumerate(lost):
             if visit.ticket == worker.parsing:
                 reason = "parsing it took too long or crashed the worker"
-                lost[index] = visit._replace(trouble=Trouble.KILLED_WORKER, reason=reason)
+                lost[index] = visit._replace(cause=Cause.PARSE_LIMIT, reason=reason)
         self.deliver(lost)
 
     async def close(self) -> None:

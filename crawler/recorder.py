@@ -7,6 +7,7 @@ import numpy as np
 
 from crawlrank.analysis.graph import Ints
 from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.crawler import refresh
 from crawlrank.crawler.discovery import REACHED
 from crawlrank.crawler.frontier import FOLLOWED, LINKS_PERCENT
@@ -40,14 +41,14 @@ class Recorder:
             return
         page, previous, frontier = job.page, job.previous, self._frontier
         self.counts["pages"] += 1
-        self.counts["errors"] += bool(visit.trouble) or (visit.status or 0) >= 400
+        self.counts["errors"] += visit.has_failed or (visit.status or 0) >= 400
         if previous:
             frontier.change_flags(page, remove=Flag.DUE)
             if previous.is_worth_keeping and self._keeps_stored(job, previous, visit):
                 return
             self._crawl.twins.forget(page)
             self._store.batch.outdated.add(page)
-        frontier.set_state(page, State.FAILED if visit.trouble else State.FETCHED)
+        frontier.set_state(page, State.FAILED if visit.has_failed else State.FETCHED)
         fetch = self._store.batch.fetches[page] = self._take(job, visit)
         self._store.batch.graph_changed = True
         if self._crawl.is_refresh and (change := refresh.name_change(previous, fetch)):
@@ -148,7 +149,9 @@ class Recorder:
             self.counts["pages"] -= 1
             return
         for member in chain:
-            self._store.batch.fetches[member.id] = member._replace(reason=REDIRECT_LOOP)
+            self._store.batch.fetches[member.id] = member._replace(
+                reason=REDIRECT_LOOP, cause=Cause.REDIRECT_LOOP
+            )
 
     def _keeps_stored(self, job: Job, previous: Fetch, visit: Visit) -> bool:
         """On a refresh: if the stored page stands, note the visit and pass on its cash."""
@@ -159,13 +162,17 @@ class Recorder:
             visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
         blocked_by = self.obstacles.find(job, visit, old_target, len(old_text or b""))
         if blocked_by:
-            if visit.redirect_to and "login" not in blocked_by:  # its new place is worth a look
+            if (
+                visit.redirect_to and blocked_by.cause is not Cause.LOGIN
+            ):  # its new place is worth a look
                 self._discovery.add_one(visit.redirect_to, REACHED, self._frontier.depth.item(page))
-            fetch = previous._replace(reason=f"kept from an earlier crawl; now {blocked_by}")
+            reason = f"kept from an earlier crawl; now {blocked_by.reason}"
+            fetch = previous._replace(reason=reason, cause=blocked_by.cause)
             self._note_change(page, "kept", previous, visit)
         elif refresh.is_unchanged(previous, visit):
             fetch = previous._replace(
                 reason=None,
+                cause=None,
                 fetched_at=timestamp(),
                 etag=visit.etag or previous.etag,
                 last_modified=visit.last_modified or previous.last_modified,
@@ -185,13 +192,16 @@ class Recorder:
     def _record_status(self, job: Job, visit: Visit) -> None:
         self.counts["checked"] += 1
         self._frontier.change_flags(job.page, remove=Flag.DUE)
-        self._frontier.set_state(job.page, State.CHECK_FAILED if visit.trouble else State.CHECKED)
+        self._frontier.set_state(
+            job.page, State.CHECK_FAILED if visit.has_failed else State.CHECKED
+        )
         self._store.batch.fetches[job.page] = Fetch(
             job.page,
             visit.status,
             visit.reason,
             visit.content_type,
             fetched_at=timestamp(),
+            cause=visit.cause,
             redirect_to=self._discovery.add_one(visit.redirect_to, 0)
             if visit.redirect_to
             else None,

@@ -2,9 +2,9 @@
 
 import re
 
+from crawlrank.config.causes import Cause
 from crawlrank.crawler.jobs import Job
-from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.retries import cause_of
+from crawlrank.crawler.messages import Problem, Purpose, Visit
 from crawlrank.storage.batch import Fetch
 
 _LOGIN_URL = re.compile(r"(?i)/(wp-)?(log-?[io]n|sign[_-]?in)(\.\w+|/)?($|\?)|://(login|signin)\.")
@@ -51,22 +51,23 @@ class Obstacles:
         self._problem: str | None = None
         self._detours: set[str] = set()
 
-    def find(self, job: Job, visit: Visit, old_target: str | None, old_size: int) -> str | None:
+    def find(self, job: Job, visit: Visit, old_target: str | None, old_size: int) -> Problem | None:
         """Why the stored page must stay as it is, if it must."""
         cause, is_wall = self._cause(job, visit, old_target, old_size), True
         if not cause and visit.status in _TEMPORARY and visit.redirect_to != old_target:
             # One page may be away for a while. Many sent to one place have met a wall.
             place = (visit.redirect_to or "").partition("?")[0]
-            cause, is_wall = f"a temporary redirect to {place}", place in self._detours
+            cause = Problem(Cause.TEMPORARY_REDIRECT, f"a temporary redirect to {place}")
+            is_wall = place in self._detours
             if len(self._detours) < _REMEMBERED_DETOURS:
                 self._detours.add(place)
         self._asked += 1
         if cause and is_wall:
             self._blocked += 1
-            self._latest = cause
+            self._latest = cause.reason
             self._open_seeds -= job.purpose is Purpose.SEED
             if self._open_seeds == 0 and job.purpose is Purpose.SEED:
-                self._last_seed = f"{job.url} now gives {cause}"
+                self._last_seed = f"{job.url} now gives {cause.reason}"
         return cause
 
     def __add__(self, other: "Obstacles") -> "Obstacles":
@@ -85,16 +86,18 @@ class Obstacles:
             self._problem = f"{self._blocked} of {self._asked} stored pages now give {self._latest}"
         return self._problem
 
-    def _cause(self, job: Job, visit: Visit, old_target: str | None, old_size: int) -> str | None:
+    def _cause(
+        self, job: Job, visit: Visit, old_target: str | None, old_size: int
+    ) -> Problem | None:
         previous, page = job.previous, visit.page
         assert previous
         is_gone = visit.status in _GONE and job.purpose is not Purpose.SEED  # a seed's is an outage
-        if visit.trouble or ((visit.status or 0) >= 400 and not is_gone):
-            return cause_of(visit)
+        if visit.has_failed or ((visit.status or 0) >= 400 and not is_gone):
+            return visit.problem
         if visit.redirect_to and not old_target and _LOGIN_URL.search(visit.redirect_to):
-            return "a redirect to a login page"
+            return Problem(Cause.LOGIN, "a redirect to a login page")
         if not page or not page.login_form or previous.login_form:
             return None
         # A site that adds a login box to its pages keeps their titles and most of their text.
         is_replaced = page.title != previous.title or 2 * len(page.text) < old_size
-        return "a login page" if is_replaced else None
+        return Problem(Cause.LOGIN, "a login page") if is_replaced else None

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 
+from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.addresses import Endpoint, endpoint, may_connect
 from crawlrank.crawler.hosts import Host, Hosts
+from crawlrank.crawler.messages import Problem
 from crawlrank.crawler.urls import name_and_port
 
 _LOOKUPS_AT_ONCE = 32
@@ -19,7 +21,7 @@ class Resolver:
     """Only the endpoints that the user's own seeds resolve to are trusted, and none added later."""
 
     def __init__(
-        self, settings: Settings, hosts: Hosts, done: Callable[[Host, str | None], None]
+        self, settings: Settings, hosts: Hosts, done: Callable[[Host, Problem | None], None]
     ) -> None:
         self._settings, self._hosts, self._done = settings, hosts, done
         self._trusted: set[Endpoint] = set()
@@ -52,7 +54,7 @@ class Resolver:
         problem = "host name not found"
         if self._settings.proxy:
             problem += " (--allow-private leaves names to the proxy)"
-        self._done(host, None if endpoints or may_pass else problem)
+        self._done(host, None if endpoints or may_pass else Problem(Cause.DNS, problem))
 
     def _allows(self, endpoints: list[Endpoint]) -> bool:
         allowed = (may_connect(target, self._trusted) for target in endpoints)

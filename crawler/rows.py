@@ -11,8 +11,9 @@ def fetch_row(page: int, visit: Visit) -> Fetch:
     read = visit.page
     return Fetch(
         page,
-        status=None if visit.trouble else visit.status,
+        status=None if visit.has_failed else visit.status,
         reason=visit.reason,
+        cause=visit.cause,
         content_type=visit.content_type,
         fetched_at=timestamp(),
         noindex=int(visit.noindex),

@@ -148,7 +148,8 @@ class CrawlState:
     def unreachable_seeds(self) -> str | None:
         """If the hosts of all seeds were left for later, the first reason."""
         hosts = [self.hosts.by_id[self.frontier.host.item(page)] for page in self.seeds]
-        return f"{hosts[0].origin}: {hosts[0].parked}" if all(h.parked for h in hosts) else None
+        reasons = [f"{host.origin}: {host.parked.reason}" for host in hosts if host.parked]
+        return reasons[0] if len(reasons) == len(hosts) else None
 
     def _click_depths(self, graph: Graph, redirects: Ints) -> Ints:
         return click_depths(graph, redirects, np.array(list(self.seeds), np.int32))

@@ -36,6 +36,7 @@ class Fetch(NamedTuple):
     h1: str | None = None
     description: str | None = None
     traits: int | None = None
+    cause: str | None = None
 
     @property
     def succeeded(self) -> bool:
@@ -60,7 +61,7 @@ class Content(NamedTuple):
 
 @dataclass
 class Batch:
-    hosts: dict[int, tuple[str | None, float | None, str | None]] = field(default_factory=dict)
+    hosts: dict[int, tuple[Any, ...]] = field(default_factory=dict)
     urls: dict[int, tuple[str, int]] = field(default_factory=dict)
     seeds: dict[int, bool] = field(default_factory=dict)
     fetches: dict[int, Fetch] = field(default_factory=dict)

@@ -33,6 +33,7 @@ class State(IntEnum):
     PRIVATE = 21
     HOST_BUDGET = 22
     UNSEEN = 23  # linked to from an imported archive, which does not hold it
+    ACTION = 24
 
 
 FOREIGN = (State.ELSEWHERE, State.SKIPPED_ELSEWHERE)
@@ -48,6 +49,7 @@ class Flag:
     VOUCHED = 16  # ... and that page had new content, so this is no trap
     DUE = 32  # waiting to be fetched again
     STRUCK = 64  # a worker died while parsing it
+    ACTS = 128  # a link to it is marked as one that changes something
 
 
 class Trait:

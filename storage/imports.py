@@ -65,7 +65,7 @@ class Nodes:
             return 0
         if origin not in self._hosts:
             self._hosts[origin] = len(self._hosts) + 1
-            row = (self._hosts[origin], origin, None, None)
+            row = (self._hosts[origin], origin, None, None, None)
             insert_rows(self._db, "INSERT INTO hosts", [row])
         return self._hosts[origin]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.config.causes import Cause
 from crawlrank.storage import resume
 from crawlrank.storage.bulk import id_limit, insert_rows, read_integers
 from crawlrank.storage.codes import FOREIGN, TOTAL_CASH, State
@@ -102,7 +103,7 @@ class Merger:
         self._db.execute("DELETE FROM host_ids")
         pairs = list(zip(new, rows, strict=True))
         insert_rows(self._db, "INSERT INTO host_ids", ((row[0], host) for host, row in pairs))
-        known = ((host, row[1], None, None) for host, row in pairs)
+        known = ((host, row[1], None, None, None) for host, row in pairs)
         insert_rows(self._db, "INSERT OR IGNORE INTO main.hosts", known)
         owned = ((host, *row[1:]) for host, row in pairs if owns(row[1]))
         insert_rows(self._db, "REPLACE INTO main.hosts", owned)
@@ -172,5 +173,5 @@ def mark_sitemaps_unread(db: Connection) -> None:
 
 
 def mark_redirect_loops(db: Connection, pages: NDArray[np.int64], reason: str) -> None:
-    query = "UPDATE fetches SET reason = ? WHERE id = ? AND reason ISNULL"
-    db.executemany(query, ((reason, page) for page in pages.tolist()))
+    query = "UPDATE fetches SET reason = ?, cause = ? WHERE id = ? AND reason ISNULL"
+    db.executemany(query, ((reason, Cause.REDIRECT_LOOP, page) for page in pages.tolist()))

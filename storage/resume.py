@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from crawlrank.storage.bulk import id_limit, read_integers
 from crawlrank.storage.database import Connection
 
+HostRow = tuple[int, str, float | None, str | None, str | None]
+
 _URLS_PER_READ = 50_000
 
 
@@ -19,8 +21,9 @@ def read_urls(db: Connection) -> Iterator[list[bytes]]:
         yield db.execute(query, (first, first + _URLS_PER_READ)).fetchone()[0].split(b"\xff")
 
 
-def read_hosts(db: Connection) -> list[tuple[int, str, float | None, str | None]]:
-    return db.execute("SELECT id, origin, not_before, note FROM hosts ORDER BY id").fetchall()
+def read_hosts(db: Connection) -> list[HostRow]:
+    query = "SELECT id, origin, not_before, note, cause FROM hosts ORDER BY id"
+    return db.execute(query).fetchall()
 
 
 def read_seeds(db: Connection) -> list[tuple[int, str, bool]]:

@@ -10,10 +10,11 @@ from warcio import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
+from crawlrank.config.causes import Cause
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.extraction import Extractor, Response, read_headers
-from crawlrank.crawler.messages import Trouble, Visit
+from crawlrank.crawler.messages import Visit
 from crawlrank.crawler.rows import content_row, fetch_row
 from crawlrank.crawler.urls import origin_of, parameter_filter, try_resolve
 from crawlrank.storage.batch import Batch
@@ -61,7 +62,7 @@ def import_archives(
         url, date = wanted[number]
         visit = _read(record, url, extractor, settings.max_bytes)
         (page,) = nodes.name([url])
-        reached[State.FAILED if visit.trouble else State.FETCHED].append(page)
+        reached[State.FAILED if visit.has_failed else State.FETCHED].append(page)
         batch.outdated.add(page)
         batch.fetches[page] = fetch_row(page, visit)._replace(
             fetched_at=date,
@@ -114,6 +115,8 @@ def _read(record: Any, url: str, extractor: Extractor, max_bytes: int) -> Visit:
     body = record.content_stream().read(max_bytes + 1)
     if not response.is_html(body):
         return extractor.read(response, None)
-    if len(body) > max_bytes or record.rec_headers["WARC-Truncated"]:
-        return Visit(trouble=Trouble.UNUSABLE, reason="the capture is cut off or too large")
+    if len(body) > max_bytes:
+        return Visit(cause=Cause.TOO_LARGE, reason=f"body larger than --max-bytes ({max_bytes:,})")
+    if record.rec_headers["WARC-Truncated"]:
+        return Visit(cause=Cause.CUT_OFF, reason="the capture is cut off")
     return extractor.read(response, body)

@@ -55,7 +55,11 @@ class ShardEngine(Engine):
             crawl.counts["pages"] + self._dispatcher.pages_under_way,
             self._settlings if is_idle else None,
             Obstacles(0) + self.recorder.obstacles if crawl.is_refresh else None,
-            [f"{h.origin}: {h.parked}" * bool(h.parked) for h in hosts if crawl.part.owns(h.origin)]
+            [
+                f"{h.origin}: {h.parked.reason}" if h.parked else ""
+                for h in hosts
+                if crawl.part.owns(h.origin)
+            ]
             if says_why
             else [],
             says_why and crawl.sitemaps.all_listed() is not None,

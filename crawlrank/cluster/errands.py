@@ -3,10 +3,11 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
+from crawlrank.config.causes import Cause
 from crawlrank.crawler.errands import RobotsErrands, SitemapErrands
 from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job
-from crawlrank.crawler.messages import Purpose, Trouble, Visit
+from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.sitemaps import Listing
 from crawlrank.crawler.urls import origin_of
 
@@ -70,18 +71,16 @@ class ShardRobots(RobotsErrands):
         if not self._answer(job, visit):
             super().receive(job, visit, now)
 
-    def fail(self, job: Job, cause: str) -> None:
-        if not self._answer(job, Visit(trouble=Trouble.UNUSABLE, reason=cause)):
-            super().fail(job, cause)
+    def fail(self, job: Job, reason: str) -> None:
+        if not self._answer(job, Visit(cause=Cause.ROBOTS_UNREADABLE, reason=reason)):
+            super().fail(job, reason)
 
     def _answer(self, job: Job, visit: Visit) -> bool:
         """Whether the errand was another shard's."""
         assert job.owner
         if self._part.owns(job.owner.origin):
             return False
-        told = {
-            name: getattr(visit, name) for name in ("status", "trouble", "reason", "redirect_to")
-        }
+        told = {name: getattr(visit, name) for name in ("status", "cause", "reason", "redirect_to")}
         told["body"] = visit.body.decode("latin-1")
         parcel = self._crawl.parcels[self._part.owner(job.owner.origin)]
         parcel.answers.append((job.url, job.owner.origin, job.hops, told))

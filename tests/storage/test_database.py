@@ -15,9 +15,10 @@ from tests.servers import page
 
 PUBLIC = {
     "pages": "url host state status reason content_type title description h1 lang text depth "
-    "fetch_order fetched_at redirect_to canonical noindex in_sitemap duplicate_of similarity opic",
+    "fetch_order fetched_at redirect_to canonical noindex in_sitemap duplicate_of similarity opic "
+    "cause",
     "links": "source target anchor nofollow in_content weight",
-    "bad_links": "source href reason",
+    "bad_links": "source href reason cause",
     "alternates": "url lang alternate",
     "ranked_links": "source target weight",
     "scores": "url pagerank link_score hub authority inlinks outlinks",
@@ -82,7 +83,8 @@ def test_a_file_of_format_1_opens_whole(monkeypatch, is_writable):
         monkeypatch.setattr(os, "access", lambda *_: False)  # root may write to any file
     db = crawlrank.open("old.db")
     for name, rows in before.items():
-        assert [tuple(row.values()) for row in db.sql(f"SELECT * FROM {name}")] == rows
+        width = len(rows[0]) if rows else 0  # later formats add columns at the end
+        assert [tuple(row.values())[:width] for row in db.sql(f"SELECT * FROM {name}")] == rows
     assert db.top(topic="guides") and db.status() and db.audit("broken-link")
     if is_writable:
         assert db.search("malty", topic="guides")[0]["title"].startswith("Assam")

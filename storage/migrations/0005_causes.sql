@@ -1,0 +1,108 @@
+-- A stable code beside each reason. config/causes.py has them all.
+
+ALTER TABLE states ADD COLUMN cause TEXT;
+INSERT INTO states VALUES
+    (24, 'skipped', 'a link that acts, in a crawl with a login (see --allow-action)', 'action');
+UPDATE states SET cause = CASE code
+    WHEN 10 THEN 'out_of_scope'
+    WHEN 11 THEN 'excluded'
+    WHEN 12 THEN 'nofollow'
+    WHEN 13 THEN 'too_deep'
+    WHEN 14 THEN 'url_too_long'
+    WHEN 15 THEN 'too_many_redirects'
+    WHEN 16 THEN 'trap'
+    WHEN 17 THEN 'dropped_parameter'
+    WHEN 20 THEN 'robots'
+    WHEN 21 THEN 'private_address'
+    WHEN 22 THEN 'host_budget'
+    WHEN 23 THEN 'not_archived'
+    ELSE cause
+END;
+
+ALTER TABLE fetches ADD COLUMN cause TEXT;
+ALTER TABLE hosts ADD COLUMN cause TEXT;
+
+-- Earlier formats hold only the sentences. The first pattern that fits decides.
+CREATE TEMP TABLE wordings (pattern TEXT, cause TEXT);
+INSERT INTO wordings VALUES
+    ('robots.txt could not be read%', 'robots_unreadable'),
+    ('%a temporary redirect%', 'temporary_redirect'),
+    ('redirect without%', 'bad_redirect'),
+    ('redirect loop', 'redirect_loop'),
+    ('%could not be parsed%', 'unparsable'),
+    ('%malformed HTTP%', 'malformed'),
+    ('%login page', 'login'),
+    ('%a ban in robots.txt', 'robots'),
+    ('%HTTP 401', 'forbidden'),
+    ('%HTTP 403', 'forbidden'),
+    ('%HTTP 429', 'rate_limited'),
+    ('%HTTP ___', 'http_error'),
+    ('%the host asks%', 'long_wait'),
+    ('%body larger%', 'too_large'),
+    ('%the capture is cut off%', 'too_large'),
+    ('%crashed the worker', 'parse_limit'),
+    ('%timeout after%', 'timeout'),
+    ('%proxy: %', 'proxy'),
+    ('%host name not found%', 'dns'),
+    ('%the proxy%', 'proxy_refused'),
+    ('%TLS certificate%', 'certificate'),
+    ('%TLS failed%', 'tls'),
+    ('%private address%', 'private_address'),
+    ('%decompressed', 'bad_encoding'),
+    ('%cannot be requested', 'invalid_url'),
+    ('%unreadable response%', 'malformed'),
+    ('%connection closed%', 'cut_off'),
+    ('%', 'connection');
+UPDATE fetches SET cause = (SELECT cause FROM wordings WHERE reason LIKE pattern ORDER BY rowid)
+WHERE reason NOTNULL;
+UPDATE hosts SET cause = (SELECT cause FROM wordings WHERE note LIKE pattern ORDER BY rowid)
+WHERE note NOTNULL;
+DROP TABLE wordings;
+
+-- What an `incomplete` run left, and why.
+ALTER TABLE runs ADD COLUMN reason TEXT;
+
+-- Pages whose stored answer may have been a wall's. The next run asks for them once more.
+CREATE TABLE unconfirmed (page INTEGER PRIMARY KEY);
+
+DROP VIEW pages;
+CREATE VIEW pages AS
+SELECT
+    urls.url,
+    hosts.host,
+    states.state,
+    fetches.status,
+    coalesce(states.reason, fetches.reason, CASE states.state WHEN 'queued' THEN hosts.note END)
+        AS reason,
+    fetches.content_type,
+    fetches.title,
+    fetches.description,
+    fetches.h1,
+    fetches.lang,
+    texts.text,
+    nullif(frontier.depth, 2147483647) AS depth,
+    fetches.fetch_order,
+    fetches.fetched_at,
+    (SELECT url FROM urls AS other WHERE other.id = fetches.redirect_to) AS redirect_to,
+    (SELECT url FROM urls AS other WHERE other.id = fetches.canonical) AS canonical,
+    coalesce(fetches.noindex, 0) AS noindex,
+    frontier.flags & 1 AS in_sitemap,
+    (SELECT url FROM urls AS other WHERE other.id = copies.original) AS duplicate_of,
+    copies.similarity,
+    (frontier.history + 0.0 + frontier.cash) / (SELECT value FROM meta WHERE key = 'opic_total')
+        AS opic,
+    coalesce(states.cause, fetches.cause, CASE states.state WHEN 'queued' THEN hosts.cause END)
+        AS cause
+FROM urls
+JOIN frontier ON frontier.id = urls.id
+LEFT JOIN states ON states.code = frontier.state
+LEFT JOIN hosts ON hosts.id = urls.host
+LEFT JOIN fetches ON fetches.id = urls.id
+LEFT JOIN texts ON texts.id = urls.id
+LEFT JOIN copies ON copies.id = urls.id
+WHERE frontier.state != 0;
+
+DROP VIEW bad_links;
+CREATE VIEW bad_links AS
+SELECT urls.url AS source, href, reason, 'invalid_url' AS cause
+FROM bad_hrefs JOIN urls ON urls.id = bad_hrefs.source;
