@@ -4,6 +4,7 @@ import asyncio
 import socket
 import zlib
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -22,6 +23,7 @@ from crawlrank.crawler.wire import CHUNK, Client
 _SMALL_BODY = 512 * 1024
 _LARGE_BODIES_BYTES = 100_000_000
 _SNIFFED_BYTES = 1024
+_ERROR_BODY_BYTES, _ERROR_BODY_SECONDS = 256 * 1024, 2.0
 _GZIP = b"\x1f\x8b"
 
 
@@ -30,6 +32,7 @@ class Download(NamedTuple):
     latency: float
     body: bytes | None = None
     listing: Listing | None = None
+    error_body: bytes | None = None  # the HTML that came with a page's error status
 
 
 class Fetcher:
@@ -69,6 +72,10 @@ class Fetcher:
                         return Visit(cause=Cause.PROXY_REFUSED, reason=reason)
                     if 200 <= reply.status < 300 and _wants_body(request.purpose, response):
                         return await self._read(request.purpose, download, reply.body, deadline)
+                    if _wants_error_body(request.purpose, response):
+                        deadline.reschedule(None)  # the status stands, however slow the body
+                        body = await self._read_error_body(response, reply.body)
+                        return download._replace(error_body=body)
                     return download
                 finally:
                     reply.connection.release()
@@ -107,6 +114,18 @@ class Fetcher:
             return download
         return download._replace(body=await self._read_page(start, chunks, limit))
 
+    async def _read_error_body(
+        self, response: Response, stream: aiohttp.StreamReader
+    ) -> bytes | None:
+        body = b""
+        with suppress(Exception):
+            async with asyncio.timeout(min(_ERROR_BODY_SECONDS, self._settings.timeout)):
+                async for chunk in stream.iter_chunked(CHUNK):
+                    if len(body := body + chunk) > _ERROR_BODY_BYTES:
+                        return None
+            return body if body and response.is_html(body) else None
+        return None
+
     async def _read_page(
         self, start: bytes, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout
     ) -> bytes:
@@ -130,6 +149,11 @@ def _wants_body(purpose: int, response: Response) -> bool:
     if purpose == Purpose.SEED:
         return response.is_html() or may_be_sitemap(response.media_type)
     return response.is_html() if purpose == Purpose.PAGE else purpose != Purpose.STATUS
+
+
+def _wants_error_body(purpose: int, response: Response) -> bool:
+    is_refusal = 400 <= response.status < 600 and response.status not in (404, 410)
+    return is_refusal and purpose <= Purpose.SEED and response.is_html()
 
 
 async def _acquire_off_the_clock(semaphore: asyncio.Semaphore, deadline: asyncio.Timeout) -> None:
