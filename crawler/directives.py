@@ -12,7 +12,7 @@ Headers = dict[str, list[str]]  # by lower-case name
 _LINK = re.compile(r'<([^>]*)>((?:"[^"]*"|[^,"<])*)')
 _LINK_PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
 _REFRESH = re.compile(
-    r"""\s*(\d{1,9}|(?=\.))[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""",
+    r"""\s*(\d{1,9}|(?=\.))[\d.]*(?:\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))|$)""",
     re.IGNORECASE | re.DOTALL,
 )
 _RULES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -33,6 +33,7 @@ class Directives:
     canonical: str | None = None
     redirect: str | None = None
     mentioned: list[str] = field(default_factory=list)  # worth a visit, though not links
+    refreshes: list[str] = field(default_factory=list)  # of any kind; empty for the page itself
     hreflangs: list[tuple[str, str]] = field(default_factory=list)
 
     def read_headers(self, headers: Headers) -> None:
@@ -84,11 +85,13 @@ class Directives:
             self.hreflangs.append((lang, href))
 
     def _refresh(self, content: str, *, may_redirect: bool) -> None:
-        if (found := _REFRESH.match(content)) and (href := found[2] or found[3] or found[4]):
-            if may_redirect and int(found[1] or 0) <= _LONGEST_REDIRECTING_REFRESH:
-                self.redirect = self.redirect or href
-            else:
-                self.mentioned.append(href)
+        if not (found := _REFRESH.match(content)):
+            return
+        self.refreshes.append(href := found[2] or found[3] or found[4] or "")
+        if href and may_redirect and int(found[1] or 0) <= _LONGEST_REDIRECTING_REFRESH:
+            self.redirect = self.redirect or href
+        elif href:
+            self.mentioned.append(href)
 
 
 def one_line(text: str | None) -> str | None:

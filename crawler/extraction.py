@@ -157,6 +157,7 @@ class Extractor:
             traits=Trait.SCRIPT * content.has_script
             | Trait.PICTURES * content.has_pictures
             | Trait.NOFOLLOW * says.nofollow,
+            reloads=any(not to or try_resolve(base, to) == response.url for to in says.refreshes),
         )
         return page, base
 

@@ -54,6 +54,7 @@ class Page(NamedTuple):
     login_form: bool = False
     images: int = 0  # a hash of the addresses of those in the content; 0 without any
     traits: int = 0
+    reloads: bool = False  # by a meta refresh or a Refresh header, at any delay
 
 
 class Visit(NamedTuple):

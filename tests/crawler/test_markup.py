@@ -127,6 +127,19 @@ def test_meta_refresh(head, target, linked):
     assert (read(head).redirect_to, list(links(head))) == (target, linked)
 
 
+@pytest.mark.parametrize(
+    ("content", "reloads"),
+    [
+        *[(content, True) for content in ("5", "0;", "390; url=", "1;URL='page#x'", "3; url=#x")],
+        *[(content, False) for content in ("0;url=/new", "900;url=?again", "soon", "5x", "")],
+    ],
+)
+def test_a_page_that_reloads_itself(content, reloads):
+    meta = f'<meta http-equiv=refresh content="{content}">'
+    visits = (read(meta), read(f"<noscript>{meta}</noscript>"), read("", [("refresh", content)]))
+    assert [visit.page.reloads for visit in visits] == [reloads] * 3
+
+
 def test_a_query_is_written_in_the_encoding_of_its_page():
     body = "<meta charset=iso-8859-1><a href='/ü?q=ü'>x</a>".encode("latin-1")
     assert list(links(body)) == ["/%C3%BC?q=%FC"]
