@@ -7,3 +7,7 @@ class CrawlrankError(Exception):
 
 class UsageError(CrawlrankError, ValueError):
     """An argument or a setting is wrong. The command line exits with 2."""
+
+
+class Incomplete(CrawlrankError):
+    """A crawl stored what it could get, and part of a site is left. The exit code is 3."""

@@ -7,7 +7,8 @@ from importlib import import_module
 
 def main() -> None:
     # The workers take longest to load, so a crawl has them start before anything else does.
-    is_crawl = sys.argv[1:2] == ["crawl"] and not {"-h", "--help", "--ray"} & set(sys.argv)
+    words = [word for word in sys.argv[1:] if word != "--quiet"]
+    is_crawl = words[:1] == ["crawl"] and not {"-h", "--help", "--ray"} & set(words)
     nursery = import_module("crawlrank.crawler.nursery").NURSERY if is_crawl else None
     with nursery.in_use() if nursery else nullcontext():
         import_module("crawlrank.cli.main").main()

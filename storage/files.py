@@ -27,6 +27,8 @@ def written_whole(path: Path) -> Iterator[IO[bytes]]:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+    except BrokenPipeError:  # no fault, if the reader of standard output has seen enough
+        raise
     except OSError as error:
         raise CrawlrankError(f"cannot write {path}: {error.strerror}") from None
 

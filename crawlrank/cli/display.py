@@ -4,35 +4,59 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from crawlrank.config.errors import CrawlrankError, Incomplete
 from crawlrank.storage.cells import printable
 
 if TYPE_CHECKING:
     from crawlrank.crawler.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 5
+_LOGGER = logging.getLogger("crawlrank")
 
 
 def say(message: str) -> None:
-    print(printable(message).replace("\n", " "), file=sys.stderr, flush=True)
+    """A note, which `--quiet` drops. One made in an `except` block tells of trouble, and stays."""
+    is_trouble = not isinstance(sys.exception(), BrokenPipeError | None)
+    if is_trouble or not _is_quiet():
+        _print(message)
+
+
+def say_failure(error: CrawlrankError) -> None:
+    _print(f"{'incomplete' if isinstance(error, Incomplete) else 'error'}: {error}")
+
+
+def _print(message: str) -> None:
+    with suppress(BrokenPipeError):  # a job goes on though nobody reads its messages
+        print(printable(message).replace("\n", " "), file=sys.stderr, flush=True)
 
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        _print(record.getMessage())
 
 
 def show_messages() -> None:
-    logger = logging.getLogger("crawlrank")
-    logger.handlers, logger.propagate = [_Messages()], False
-    logger.setLevel(logging.INFO)
+    _LOGGER.handlers, _LOGGER.propagate = [_Messages()], False
+    _LOGGER.setLevel(logging.INFO)
+
+
+def be_quiet() -> None:
+    _LOGGER.setLevel(logging.WARNING)
+
+
+def _is_quiet() -> bool:
+    return _LOGGER.level > logging.INFO
 
 
 @contextmanager
 def progress_display() -> Iterator[Callable[["Progress"], None]]:
     """A live line on a terminal, and a plain line now and then elsewhere."""
+    if _is_quiet():
+        yield lambda _: None
+        return
     if not sys.stderr.isatty():
         yield _plain_lines()
         return

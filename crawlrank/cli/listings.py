@@ -52,11 +52,12 @@ class _ListsFollowOptions(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         expanded: list[str] = []
+        db_is_first = not next((arg for arg in args if arg != "--quiet"), "").startswith("-")
         for word in (
             part for arg in args for part in re.split(r"(?<=^--relevant)=|(?<=^--irrelevant)=", arg)
         ):
             follows_value = expanded[-2:-1] in (["--relevant"], ["--irrelevant"])
-            if follows_value and not word.startswith("-") and not args[0].startswith("-"):
+            if follows_value and not word.startswith("-") and db_is_first:
                 expanded.append(expanded[-2])
             expanded.append(word)
         return super().parse_args(ctx, expanded)

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from crawlrank.cli.display import say_failure
 from crawlrank.config import values
-from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.config.errors import CrawlrankError, Incomplete, UsageError
 from crawlrank.config.settings import DECLARATIONS, DEFAULTS, flag
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def repeat(job: Callable[[], object], interval: str | None) -> None:
-    """Run the job once, or for ever. After a first success, a failure only costs its round."""
+    """Run the job once, or for ever. Only a failure of the first round ends them all."""
     if interval is None:
         job()
         return
@@ -57,7 +58,10 @@ def repeat(job: Callable[[], object], interval: str | None) -> None:
     except ValueError as error:
         raise UsageError(f"--every {error}") from None
     started = time.monotonic()
-    job()
+    try:
+        job()
+    except Incomplete as error:  # the next round fetches what is left
+        say_failure(error)
     while True:
         wait = seconds - (time.monotonic() - started) % seconds
         log.info("next run at %s", time.strftime("%F %T", time.localtime(time.time() + wait)))
@@ -65,4 +69,4 @@ def repeat(job: Callable[[], object], interval: str | None) -> None:
         try:
             job()
         except CrawlrankError as error:
-            log.error("error: %s", error)
+            say_failure(error)

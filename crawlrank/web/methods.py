@@ -54,7 +54,10 @@ class WebMethods(Handle):
         from crawlrank.web.server import Server
 
         server = Server(cast("Database", self), port)
-        log.info("serving at %s%s", server.url, "" if background else " (Ctrl-C stops it)")
+        if background:
+            log.info("serving at %s", server.url)
+        else:  # the caller has no other way to learn the address
+            log.warning("serving at %s (Ctrl-C stops it)", server.url)
         if browser:
             webbrowser.open(server.url)
         if not background:
