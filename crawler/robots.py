@@ -1,16 +1,11 @@
-"""robots.txt by RFC 9309. Protego matches the paths.
-
-The groups are chosen here, because Protego matches agents by prefix and lets `Crawl-delay` split
-a group.
-"""
+"""Reading robots.txt by RFC 9309: the group that applies, its delay, and the sitemaps."""
 
 import math
 import re
 from dataclasses import dataclass
 
-from protego import Protego
-
-from crawlrank.crawler.urls import try_resolve
+from crawlrank.crawler.path_rules import PathRules
+from crawlrank.crawler.urls import origin_of, try_resolve
 
 # Common misspellings count, as they do for the large search engines.
 _LINE = re.compile(
@@ -23,12 +18,12 @@ _TOKEN = re.compile(r"[a-z0-9_-]+|\*(?!\S)")
 
 @dataclass(frozen=True)
 class Robots:
-    rules: Protego | None = None
+    rules: PathRules | None = None  # None if the file has none for us
     delay: float = 0.0
     sitemaps: tuple[str, ...] = ()
 
     def allows(self, url: str) -> bool:
-        return self.rules is None or self.rules.can_fetch(url, "*")
+        return self.rules is None or self.rules.allows(url[len(origin_of(url)) :])
 
 
 def product_token(user_agent: str) -> str:
@@ -39,14 +34,14 @@ def product_token(user_agent: str) -> str:
 
 def parse_robots(body: bytes, url: str, user_agent: str) -> Robots:
     token = product_token(user_agent)
-    rules: dict[str, list[str]] = {}
+    rules: dict[str, list[tuple[str, bool]]] = {}
     delays: dict[str, float] = {}
     sitemaps: dict[str | None, None] = {}
     group: set[str] = set()  # those of the current group's agents that concern us
     group_has_rules = False
     latest_agents: set[str] = set()  # a delay belongs to the agents right above it
     previous = None
-    for line in re.split(r"[\r\n]+", body.decode("utf-8-sig", "replace")):
+    for line in re.split(r"[\r\n]+", body.decode("utf-8-sig", "surrogateescape")):
         if not (found := _LINE.match(line)):
             continue
         field, value = found.lastgroup, line[found.end() :].partition("#")[0].strip()
@@ -67,13 +62,10 @@ def parse_robots(body: bytes, url: str, user_agent: str) -> Robots:
         else:
             group_has_rules = True
             for name in group if value else ():
-                # Protego would take `/index.html` to allow `/` as well; the wildcard stops that.
-                exact = f"{value}*" if value.endswith("/index.html") and field == "allow" else value
-                rules[name].append(f"{field}: {exact}")
+                rules[name].append((value, field == "allow"))
         previous = field
     chosen = token if token in rules else "*"
-    lines = rules.get(chosen)
-    matcher = Protego.parse("\n".join(["user-agent: *", *lines])) if lines else None
+    matcher = PathRules(rules[chosen]) if rules.get(chosen) else None
     return Robots(matcher, delays.get(chosen, 0.0), tuple(filter(None, sitemaps)))
 
 
