@@ -1,6 +1,8 @@
 """The requests that are not pages: robots.txt and sitemaps."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,16 +10,16 @@ from crawlrank.analysis.graph import Ints
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.discovery import Discovery
+from crawlrank.crawler.discovery import REACHED, Discovery
 from crawlrank.crawler.hosts import Host, Hosts
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Problem, Purpose, Visit
 from crawlrank.crawler.retries import may_pass
 from crawlrank.crawler.robots import Robots, parse_robots
 from crawlrank.crawler.rules import Scope
-from crawlrank.crawler.sitemaps import Listing
+from crawlrank.crawler.sitemaps import Alternate, Listing
 from crawlrank.crawler.urls import origin_of, parameter_filter
-from crawlrank.storage import resume
+from crawlrank.storage import resume, sitemap_hreflangs
 from crawlrank.storage.checkpoint import Checkpoint
 from crawlrank.storage.codes import Flag
 
@@ -88,9 +90,11 @@ class SitemapErrands:
         self._listed: list[Ints] = []
         self._unread: set[str] = set()
         self._reads_all = False
+        self._round = 0
 
     def load(self, seeds: list[str], *, read_again: bool) -> None:
         self._reads_all = read_again and self._settings.sitemaps
+        self._round = sitemap_hreflangs.next_round(self._store.db) if self._reads_all else 0
         self._known.update(seeds)  # a seed is read as a sitemap if it is one
         for url, nesting, listed in resume.read_sitemaps(self._store.db):
             if self._settings.sitemaps and (read_again or listed is None):
@@ -128,8 +132,27 @@ class SitemapErrands:
         pages = self._discovery.add(urls, Flag.IN_SITEMAP | Flag.FOLLOWED | Flag.VOUCHED)
         self._listed += [pages] * self._reads_all
         self._store.batch.graph_changed = True
+        if listing.alternates:
+            self.take_alternates(listing.alternates)
         for url in listing.sitemaps:
             self._send(url, nesting + 1)
+
+    def take_alternates(self, alternates: Sequence[Alternate]) -> None:
+        clean = parameter_filter(self._settings.drop_param, self._settings.keep_param)
+        pages, langs, urls = zip(*alternates, strict=True)
+        sources, targets = (
+            self._discovery.add([clean(url).encode() for url in column], flags)
+            for column, flags in ((pages, 0), (urls, REACHED | Flag.VOUCHED))
+        )
+        self._store.batch.further_writes.append(
+            lambda db: sitemap_hreflangs.write(db, sources, langs, targets, self._round)
+        )
+
+    def drop_unlisted_alternates(self) -> None:
+        """Only after every sitemap has been read."""
+        self._store.batch.further_writes.append(
+            partial(sitemap_hreflangs.drop_older, round_=self._round)
+        )
 
     def _record(self, job: Job, listed: int, problem: str | None) -> None:
         self._store.batch.sitemaps[job.url] = (job.hops, listed, problem)

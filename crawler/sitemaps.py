@@ -2,9 +2,13 @@
 
 import codecs
 import re
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 from xml.parsers import expat
 
+from crawlrank.config import limits
+from crawlrank.crawler.sitemap_start import ROOT, find_start, is_url_list
 from crawlrank.crawler.urls import try_resolve
 
 # What hand-made XML gets wrong. Escaping every unknown entity also defuses entity bombs.
@@ -13,12 +17,11 @@ _BARE_AMPERSAND = re.compile(
 )
 _PAGE_ELEMENTS = {("url", "loc"), ("item", "link")}
 _SITEMAP_ELEMENTS = {("sitemap", "loc"), ("sitemapindex", "sitemap")}
+_PAGE_OR_URL = re.compile(rb"<(?:\w{1,40}:)?loc>|^[ \t]*https?://", re.IGNORECASE | re.MULTILINE)
 _LONGEST_PIECE = 1 << 20
-_START_OF_SITEMAP = re.compile(
-    rb"\x1f\x8b|(\xef\xbb\xbf)?\s*(https?://\S+\s*$"
-    rb"|(<\?[^>]*>\s*|<!--(?:(?!-->).)*-->\s*)*<(\w+:)?(urlset|sitemapindex|rss|feed|RDF)\b)",
-    re.DOTALL | re.MULTILINE,
-)
+_NO_SITEMAP = "not a sitemap"
+
+Alternate = tuple[str, str, str]  # a page, a language, and the page in that language
 
 
 def may_be_sitemap(media_type: str | None) -> bool:
@@ -26,20 +29,30 @@ def may_be_sitemap(media_type: str | None) -> bool:
 
 
 def is_sitemap(start: bytes) -> bool:
-    return bool(_START_OF_SITEMAP.match(start))
+    """For a seed, which is more likely a page."""
+    if start.startswith(b"\x1f\x8b") or is_url_list(start):
+        return True
+    found = find_start(start)
+    return found.root is not None and not found.follows_page
 
 
 class Listing(NamedTuple):
     pages: list[str]
     sitemaps: list[str]
     problem: str | None = None
+    alternates: Sequence[Alternate] = ()
 
 
 class SitemapReader:
     """Feed it the bytes. What came before a fault is kept."""
 
     def __init__(self, url: str) -> None:
-        self._url = url
+        self._resolve = lru_cache(1024)(partial(try_resolve, url))  # alternates name each other
+        self._alternates: list[Alternate] = []
+        self._entry_page: str | None = None
+        self._entry_alternates: list[tuple[str, str]] = []
+        self._is_closed = False  # the root element has ended
+        self._parsed_bytes = 0
         self._pages: list[str] = []
         self._sitemaps: list[str] = []
         self._problem: str | None = None
@@ -59,12 +72,12 @@ class SitemapReader:
             return
         data = self._pending + data
         if self._is_xml is None:
-            if len(data) >= len(codecs.BOM_UTF8):
-                data = data.lstrip().removeprefix(codecs.BOM_UTF8).lstrip()
-            if len(data) < len(codecs.BOM_UTF8):
+            data = self._without_warnings(data, last)
+            if self._is_xml is None:
                 self._pending = data
                 return
-            self._is_xml = data.startswith(b"<")
+        if self._problem:
+            return
         cut = len(data) if last else self._end_of_whole_pieces(data)
         data, self._pending = data[:cut], data[cut:]
         if self._is_xml:
@@ -74,11 +87,26 @@ class SitemapReader:
                 if line.lstrip().lower().startswith(("http://", "https://")):
                     self._add(self._pages, line)
         if len(self._pending) > _LONGEST_PIECE or len(self._path) > 100:
-            self._problem = "not a sitemap"
+            self._problem = _NO_SITEMAP
 
     def finish(self) -> Listing:
         self.feed(b"", last=True)
-        return Listing(self._pages, self._sitemaps, self._problem)
+        return Listing(self._pages, self._sitemaps, self._problem, self._alternates)
+
+    def _without_warnings(self, data: bytes, last: bool) -> bytes:
+        """Settles `_is_xml`, once enough has come."""
+        start = find_start(data)
+        if start.root is not None and not is_url_list(data):
+            self._is_xml = True
+            return start.declaration + data[start.root :]
+        if last or len(data) > _LONGEST_PIECE or start.root is not None:
+            data = data.lstrip().removeprefix(codecs.BOM_UTF8).lstrip()
+            ends_with_url = is_url_list(data.rstrip().rpartition(b"\n")[2])
+            self._is_xml = data.startswith(b"<") and not ends_with_url
+            has_urls = _PAGE_OR_URL.search(data)
+            if data and (not has_urls or (start.follows_page and not ends_with_url)):
+                self._problem = _NO_SITEMAP
+        return data
 
     def _end_of_whole_pieces(self, data: bytes) -> int:
         if not self._is_xml:
@@ -87,30 +115,48 @@ class SitemapReader:
         return opened if opened > data.rfind(b"]]>") else data.rfind(b">") + 1
 
     def _feed_xml(self, data: bytes, last: bool) -> None:
+        data = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
         try:
-            self._xml.Parse(_BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data), last)
+            self._xml.Parse(data, last)
         except (expat.ExpatError, LookupError, ValueError) as error:
-            self._problem = f"not a well-formed sitemap: {error}"
+            # A warning after the end does no harm. A second sitemap there would be lost.
+            rest = max(0, self._xml.ErrorByteIndex - self._parsed_bytes)
+            if not self._is_closed or ROOT.search(data, rest):
+                self._problem = f"not a well-formed sitemap: {error}"
+        self._parsed_bytes += len(data)
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         name = name.rpartition(":")[2]
         is_entry_link = (self._path[-1], name) == ("entry", "link") and "href" in attributes
         self._entry_is_linked &= name != "entry"
-        is_alternate = attributes.get("rel", "alternate") == "alternate"
+        is_alternate = "alternate" in attributes.get("rel", "alternate").lower().split()
         if is_entry_link and is_alternate and not self._entry_is_linked:
             self._entry_is_linked = True
             self._add(self._pages, attributes["href"])
+        if is_alternate and (self._path[-1], name) == ("url", "link"):
+            lang = " ".join(attributes.get("hreflang", "").split())[: limits.METADATA_LENGTH]
+            if lang and (url := self._url_in(attributes.get("href", ""))):
+                self._entry_alternates.append((lang, url))
         self._path.append(name)
         self._text.clear()
 
     def _end(self, _: str) -> None:
         name = self._path.pop()
         if (self._path[-1], name) in _PAGE_ELEMENTS:
-            self._add(self._pages, "".join(self._text))
+            self._entry_page = self._add(self._pages, "".join(self._text))
         elif (self._path[-1], name) in _SITEMAP_ELEMENTS:
             self._add(self._sitemaps, "".join(self._text))
+        elif name == "url" and "url" not in self._path:  # its links may come before its `loc`
+            if page := self._entry_page:
+                self._alternates += ((page, *named) for named in self._entry_alternates)
+            self._entry_page, self._entry_alternates = None, []
+        self._is_closed = len(self._path) == 1
         self._text.clear()
 
-    def _add(self, urls: list[str], href: str) -> None:
-        if href.strip() and (url := try_resolve(self._url, href)):
+    def _add(self, urls: list[str], href: str) -> str | None:
+        if url := self._url_in(href):
             urls.append(url)
+        return url
+
+    def _url_in(self, href: str) -> str | None:
+        return self._resolve(href) if href.strip() else None

@@ -143,6 +143,7 @@ class CrawlState:
                 _where(self.frontier.rows["flags"] & Flag.IN_SITEMAP != 0), listed
             )
             self.frontier.change_flags(unlisted, remove=Flag.IN_SITEMAP)
+            self.sitemaps.drop_unlisted_alternates()
             self.store.batch.graph_changed |= len(unlisted) > 0
 
     def unreachable_seeds(self) -> str | None:

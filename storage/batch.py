@@ -121,7 +121,7 @@ class Batch:
             ("edges", "source"),
             ("outlinks", "id"),
             ("bad_hrefs", "source"),
-            ("hreflangs", "source"),
+            ("page_hreflangs", "source"),
             ("texts", "id"),
             ("signatures", "id"),
             ("copies", "id"),
@@ -151,4 +151,4 @@ class Batch:
         bad_hrefs = ((page, *row) for page, content in items for row in content.bad_hrefs)
         insert_rows(db, "INSERT OR IGNORE INTO bad_hrefs", bad_hrefs)
         hreflangs = ((page, *row) for page, content in items for row in content.hreflangs)
-        insert_rows(db, "INSERT OR IGNORE INTO hreflangs", hreflangs)
+        insert_rows(db, "INSERT OR IGNORE INTO page_hreflangs", hreflangs)

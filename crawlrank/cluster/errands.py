@@ -8,7 +8,7 @@ from crawlrank.crawler.errands import RobotsErrands, SitemapErrands
 from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.sitemaps import Listing
+from crawlrank.crawler.sitemaps import Alternate, Listing
 from crawlrank.crawler.urls import origin_of
 
 if TYPE_CHECKING:
@@ -25,7 +25,13 @@ class ShardSitemaps(SitemapErrands):
         part, by_owner = self._crawl.part, defaultdict(list)
         for url in listing.pages:
             by_owner[part.owner(origin_of(url))].append(url)
-        super().take(listing._replace(pages=by_owner.pop(part.number, [])), nesting)
+        own: list[Alternate] = []
+        for alternate in listing.alternates:  # kept with the page that they are alternates of
+            owner = part.owner(origin_of(alternate[0]))
+            (own if owner == part.number else self._crawl.parcels[owner].alternates).append(
+                alternate
+            )
+        super().take(listing._replace(pages=by_owner.pop(part.number, []), alternates=own), nesting)
         for owner, pages in by_owner.items():
             self._crawl.parcels[owner].listings.append((pages, [], nesting))
 

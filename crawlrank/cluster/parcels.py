@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from crawlrank.config import limits
-from crawlrank.crawler.sitemaps import Listing
+from crawlrank.crawler.sitemaps import Alternate, Listing
 from crawlrank.crawler.state import CrawlState
 from crawlrank.storage.codes import Flag
 
@@ -20,6 +20,7 @@ class Parcel:
     finds: list[tuple[int, int, int, str, list[int]]] = field(default_factory=list)
     # Pages and sitemaps that a sitemap lists, and how deep that one is nested.
     listings: list[tuple[list[str], list[str], int]] = field(default_factory=list)
+    alternates: list[Alternate] = field(default_factory=list)  # of those pages
     # A robots.txt that redirects to the receiver's host: URL, whose it is, redirects so far.
     questions: list[tuple[str, str, int]] = field(default_factory=list)
     answers: list[tuple[str, str, int, dict[str, Any]]] = field(default_factory=list)
@@ -46,3 +47,5 @@ class Parcel:
             crawl.frontier.credit(pages, cash)
         for listed, sitemaps, nesting in self.listings:
             crawl.sitemaps.take(Listing(listed, sitemaps), nesting)
+        if self.alternates:
+            crawl.sitemaps.take_alternates(self.alternates)

@@ -292,3 +292,14 @@ def test_no_seed_could_be_fetched(apart):
     with pytest.raises(crawlrank.CrawlrankError, match="none of 2 seeds"):
         crawlrank.crawl("many.db", [site.url for site in apart], **QUICK, **SHARDS)
     assert crawlrank.open("many.db").rank().pages == 0
+
+
+def test_a_refresh_drops_an_alternate_that_another_shard_had_read(apart):
+    first, second = apart
+    first.routes["/"] = second.routes["/"] = first.routes["/de"] = page()
+    for alternates in ([(second.url, "de", first.url + "de")], []):
+        links = "".join(f'<link hreflang="{lang}" href="{url}"/>' for _, lang, url in alternates)
+        first.routes["/sitemap.xml"] = f"<urlset><url><loc>{second.url}</loc>{links}</url></urlset>"
+        seeds, refresh = [first.url, second.url], not alternates
+        crawlrank.crawl("many.db", seeds, **QUICK, **SHARDS, refresh=refresh, rank=False)
+        assert rows(gathered(), "SELECT * FROM alternates") == alternates and "/de" in first.paths

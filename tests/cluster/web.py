@@ -106,7 +106,8 @@ def _any_page(chance, anywhere):
 
 
 def _sitemap(*urls):
-    entries = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+    alternate = f'<xhtml:link rel="alternate" hreflang="fr" href="{urls[0]}-fr"/>'
+    entries = "".join(f"<url><loc>{url}</loc>{alternate}</url>" for url in urls)
     return Reply(f"<urlset>{entries}</urlset>", type="application/xml")
 
 

@@ -1,11 +1,12 @@
 import gzip
+import re
 
 import pytest
 
 from crawlrank import CrawlrankError
 from crawlrank.crawler.robots import parse_robots
-from crawlrank.crawler.sitemaps import SitemapReader
-from tests.servers import Reply, page, redirect
+from crawlrank.crawler.sitemaps import SitemapReader, is_sitemap
+from tests.servers import Reply, page, prose, redirect
 
 
 @pytest.mark.parametrize(
@@ -101,3 +102,98 @@ def test_entities_are_not_expanded():
     reader = SitemapReader("http://h/")
     reader.feed(b'<!DOCTYPE u [<!ENTITY a "boom">]><urlset><url><loc>/&a;</loc></url></urlset>')
     assert reader.finish().pages == ["http://h/&a;"]
+
+
+WARNINGS = [
+    b"\nDeprecated: f(): Passing null to <array> & more in /srv/a.php on line 3\n",
+    b"<br />\n<b>Warning</b>:  x() [<a href='function.x'>x</a>]: caf\xe9<br />\n" * 40,
+    b"\xef\xbb\xbf\xef\xbb\xbf<br>Notice: see\nhttps://php.test/manual\n<br>\xef\xbb\xbf",
+    b"<div style='x'><h4>An error</h4><p>Parsing <urlset> failed</div><!-- <rss> -->",
+    b"<!DOCTYPE html><html><title>Error</title><body>Out of date</body></html>\n",
+]
+LATIN = b'<?xml version="1.0" encoding="ISO-8859-1"?>'
+BODIES = [
+    b"<s:urlset xmlns:s='x'><s:url><s:loc>/\xe9</s:loc></s:url></s:urlset>",
+    b"<rss version='2.0'><channel><item><link>/\xe9</link></item></channel></rss>",
+    b"<feed><entry><link href='/\xe9'/></entry></feed>",
+]
+
+
+def read(data, piece=1 << 20):
+    reader = SitemapReader("http://h/")
+    for start in range(0, len(data), piece):
+        reader.feed(data[start : start + piece])
+    return reader.finish()
+
+
+@pytest.mark.parametrize("warning", WARNINGS, ids=range(len(WARNINGS)))
+@pytest.mark.parametrize("piece", [7, 1 << 20])
+def test_a_warning_around_a_sitemap_is_passed_over(warning, piece):
+    expected = (["http://h/%C3%A9"], [], None, [])
+    for body in BODIES:
+        assert is_sitemap(warning + LATIN + body)
+        assert read(warning + LATIN + body, piece) == expected
+        assert read(LATIN + warning + body, piece) == expected
+        assert read(LATIN + body + re.sub(b"<urlset>|<rss>", b"", warning), piece) == expected
+    assert "http://h/a" in read(warning + b"\nhttp://h/a\nhttp://h/b\n", piece).pages
+
+
+def test_a_second_sitemap_after_the_first_is_reported():
+    assert read(urlset("/a") + urlset("/b")).problem
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        page("/a"),
+        "<!doctype html><p>Write <urlset><url><loc>/a</loc></url></urlset>",
+        "<?xml version='1.0'?><html><body><p>\nhttp://h/a\n</p></body></html>",
+        "<p>Write</p><textarea><?xml version='1.0'?><urlset><url><loc>/a</loc></url></textarea>",
+        "<p>News<feed-list></feed-list><script>x = '<rss><item><link>/a</link></item>'</script>",
+        "Warning: late\n<HTML><body><feed><entry><link href='/a'/></entry></feed></body></HTML>",
+        "We will be back soon.",
+    ],
+)
+def test_a_page_is_no_sitemap(html):
+    assert not is_sitemap(html.encode())
+    listing = read(html.encode())
+    assert listing.problem and not listing.pages
+
+
+def test_a_seed_with_a_warning_is_read_as_a_sitemap(serve, crawl):
+    site = serve({"/map": WARNINGS[1] + urlset("/a") + WARNINGS[0], "/a": page(), "/b": page()})
+    site.routes["/sitemap.xml"] = WARNINGS[0] + urlset("/b")
+    assert crawl(site.url + "map").fetched() == {"/map", "/a", "/b"}
+
+
+def translated(**pages):
+    """A sitemap, from the languages of each page's alternates."""
+    entries = (
+        "".join(f'<xhtml:link rel="alternate" hreflang="{x}" href="/{x}"/>' for x in langs.split())
+        + f'<xhtml:link rel="alternate" media="print" href="/no"/><loc>/{name}</loc>'
+        + "<image:image><image:loc>/no.png</image:loc></image:image>"
+        for name, langs in pages.items()
+    )
+    return f"<urlset>{''.join(f'<url>{entry}</url>' for entry in entries)}</urlset>"
+
+
+def test_alternates_in_a_sitemap_last_as_long_as_it_names_them(serve, crawl):
+    site = serve({path: page(text=prose(path)) for path in ("/", "/de", "/fr", "/it")})
+    site.routes["/en"] = page(head="<link rel=alternate hreflang=de href=/de>")
+    site.routes["/sitemap.xml"] = translated(en="de fr", de="en")
+
+    def alternates(db):
+        return sorted(
+            f"{url} {lang} {other}" for url, lang, other in db.rows("SELECT * FROM alternates")
+        )
+
+    db, first = crawl(site), ["/de en /en", "/en de /de", "/en fr /fr"]
+    assert alternates(db) == first and db.fetched() == {"/", "/en", "/de", "/fr"}
+    assert db.column("in_sitemap")["/fr"] == 0
+    site.routes["/en"] = page()
+    assert alternates(crawl(refresh=True)) == first
+    site.routes["/sitemap.xml"] = "<html>Back soon</html>"
+    assert alternates(crawl(refresh=True)) == first
+    site.routes["/sitemap.xml"] = translated(en="de it", de="")
+    assert alternates(crawl(refresh=True)) == ["/en de /de", "/en it /it"]
+    assert "/it" in db.fetched()
