@@ -53,6 +53,8 @@ class Directives:
             tag = note.kind[0]
             if tag == "m":
                 self._read_meta(note)
+            elif note.kind[1] == "n":  # a browser that runs scripts never sees it
+                continue
             elif tag == "t":
                 self.title = self.title or one_line(note.text)
             elif tag == "h":

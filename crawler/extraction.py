@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,6 +16,7 @@ from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.directives import Directives, Headers, one_line
 from crawlrank.crawler.links import resolve_links
+from crawlrank.crawler.markup.repair import MemoryLimit
 from crawlrank.crawler.markup.scanner import Scan, Scanner
 from crawlrank.crawler.messages import Page, Visit
 from crawlrank.crawler.robots import product_token
@@ -71,10 +73,10 @@ def _decode_header(pair: tuple[bytes, bytes]) -> tuple[str, str]:
 
 
 class Extractor:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, memory_limit: MemoryLimit = nullcontext) -> None:
         self._settings = settings
         self._agent = product_token(settings.user_agent)
-        self._scanner = Scanner(self._agent, settings.content_selector)
+        self._scanner = Scanner(self._agent, settings.content_selector, memory_limit)
 
     def read(
         self, response: Response, html: bytes | None, session_params: tuple[str, ...] = ()
@@ -82,6 +84,9 @@ class Extractor:
         """`html` is the body of a successful HTML response, and None for any other."""
         try:
             return self._read(response, html, session_params)
+        except MemoryError:
+            reason = "parsing it took too much memory"
+            return Visit(status=response.status, cause=Cause.PARSE_LIMIT, reason=reason)
         except BaseException as error:  # w3lib's panics are no Exception
             if isinstance(error, KeyboardInterrupt | SystemExit):
                 raise
@@ -136,6 +141,9 @@ class Extractor:
         clean = parameter_filter(settings.drop_param + session_params, settings.keep_param)
         if len(base) > limits.URL_LENGTH:  # every link would repeat it
             raise ValueError("its <base> is too long")
+        hrefs = len(content.link_flags) + len(says.mentioned) + len(says.hreflangs)
+        if hrefs * len(base) > limits.LINK_BYTES_PER_PAGE:
+            raise ValueError(f"{hrefs:,} links from a URL of {len(base):,} characters")
         if says.mentioned:
             content = _with_links(content, says.mentioned)
         links = resolve_links(base, encoding, content, clean)

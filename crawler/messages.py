@@ -73,6 +73,7 @@ class Visit(NamedTuple):
     cookies: Sequence[str] = ()
     digest: int | None = None  # of all that is stored from the content
     page: Page | None = None
+    error_page: Page | None = None  # what came with an error status; never stored
     listing: Listing | None = None
     body: bytes = b""  # of robots.txt
 

@@ -1,23 +1,20 @@
 """The coordinator's end of its workers. Every request comes back as a visit, whatever happens."""
 
 import asyncio
-import mmap
 import os
 import signal
-import socket
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings, cores
 from crawlrank.crawler.channel import Channel
 from crawlrank.crawler.messages import Request, Visit
-from crawlrank.crawler.nursery import NURSERY
+from crawlrank.crawler.parse_limits import allowed_seconds
+from crawlrank.crawler.slate import start_worker
 
 _MOST_DEATHS_WITHOUT_CAUSE = 8
 
@@ -28,28 +25,15 @@ class _Worker:
         self.tickets: set[int] = set()
         self.last_heard = time.monotonic()
         self.channel = Channel(self._receive, lambda: pool.replace(self))
-        ours, theirs = socket.socketpair()
-        with theirs, tempfile.TemporaryFile(buffering=0) as file:
-            file.write(bytes(16))
-            self._slate = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
-            NURSERY.spawn(theirs.fileno(), file.fileno())
+        ours, self.slate = start_worker()
         self.connected = asyncio.ensure_future(
             asyncio.get_running_loop().create_unix_connection(lambda: self.channel, sock=ours)
         )
 
-    @property
-    def pid(self) -> int:
-        """0 until it has started."""
-        return self._slate[0]
-
-    @property
-    def parsing(self) -> int:
-        return self._slate[1]
-
     def kill(self) -> None:
-        if self.pid:
+        if self.slate.pid:
             with suppress(ProcessLookupError):
-                os.kill(self.pid, signal.SIGKILL)
+                os.kill(self.slate.pid, signal.SIGKILL)
 
     def _receive(self, messages: list[Any]) -> None:
         self.last_heard = time.monotonic()
@@ -66,8 +50,7 @@ class Pool:
         self.deaths = 0
         self._settings = settings
         self._workers: list[_Worker] = []
-        parsing = limits.PARSE_SECONDS + limits.PARSE_SECONDS_PER_MB * settings.max_bytes / 1e6
-        self._longest_silence = settings.timeout + parsing
+        self._longest_silence = settings.timeout + allowed_seconds(settings.max_bytes)
         for _ in range(settings.workers or cores()):
             self._add_worker()
 
@@ -80,7 +63,7 @@ class Pool:
 
     def kill_hung_workers(self, now: float) -> None:
         for worker in self._workers:
-            if not worker.pid:  # the nursery may be compiling
+            if not worker.slate.pid:  # the nursery may be compiling
                 worker.last_heard = now
             elif worker.tickets and now - worker.last_heard > self._longest_silence:
                 worker.kill()
@@ -89,16 +72,13 @@ class Pool:
         if worker not in self._workers:
             return
         self._workers.remove(worker)
-        self.deaths += not worker.parsing
+        last = worker.slate.last_visit()
+        self.deaths += last is None
         self._add_worker()
         if self.deaths > _MOST_DEATHS_WITHOUT_CAUSE + len(self._workers):
             self.deliver([CrawlrankError("the worker processes keep dying")])
         lost = [Visit(ticket, cause=Cause.WORKER_LOST) for ticket in worker.tickets]
-        for index, visit in enumerate(lost):
-            if visit.ticket == worker.parsing:
-                reason = "parsing it took too long or crashed the worker"
-                lost[index] = visit._replace(cause=Cause.PARSE_LIMIT, reason=reason)
-        self.deliver(lost)
+        self.deliver([last if last and last.ticket == visit.ticket else visit for visit in lost])
 
     async def close(self) -> None:
         workers, self._workers = self._workers, []

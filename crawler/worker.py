@@ -1,23 +1,20 @@
 """A worker process: takes requests from the coordinator and answers with visits."""
 
 import asyncio
-import mmap
 import os
-import signal
 import socket
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import uvloop
 
-from crawlrank.config import limits
 from crawlrank.config.settings import DEFAULTS, Settings
 from crawlrank.crawler.channel import Channel
 from crawlrank.crawler.extraction import Extractor, Response
 from crawlrank.crawler.fetching import Download, Fetcher
 from crawlrank.crawler.messages import Purpose, Request, Sent, Visit
+from crawlrank.crawler.parse_limits import memory_limit, time_limit
+from crawlrank.crawler.slate import Slate
 from crawlrank.crawler.warc import WarcFile
 
 # Visits go back before all the waiting pages are parsed, so that new requests arrive meanwhile.
@@ -30,14 +27,12 @@ def prepare() -> None:
 
 
 def run(connection: int, slate: int) -> None:
-    uvloop.run(_Worker(mmap.mmap(slate, 0)).serve(socket.socket(fileno=connection)))
+    uvloop.run(_Worker(Slate(slate)).serve(socket.socket(fileno=connection)))
 
 
 class _Worker:
-    def __init__(self, slate: mmap.mmap) -> None:
-        # Shared with the coordinator, and outlives us: our pid, and the ticket being parsed.
-        self._slate = memoryview(slate).cast("q")
-        self._slate[0] = os.getpid()
+    def __init__(self, slate: Slate) -> None:
+        self._slate, slate.pid = slate, os.getpid()
         self._channel = Channel(self._receive, lambda: os._exit(0))
         self._tasks: set[asyncio.Task[None]] = set()
         self._busy = 0.0  # seconds spent parsing, during which no socket is read
@@ -60,7 +55,7 @@ class _Worker:
         os.environ.clear()  # the nursery's may be out of date
         os.environ.update(environment)
         self._fetcher = Fetcher(settings, clock=lambda: time.monotonic() - self._busy)
-        self._extractor = Extractor(settings)
+        self._extractor = Extractor(settings, memory_limit)
         self._warc = WarcFile(settings.save_warc) if settings.save_warc else None
 
     async def _visit(self, request: Request) -> None:
@@ -85,25 +80,27 @@ class _Worker:
         is_page = request.purpose <= Purpose.SEED
         if self._warc and is_page:
             self._warc.append(response, body)
-        with self._parsing(request.ticket, len(body or b"")):
-            visit = self._extractor.read(
-                response, body if is_page else None, request.session_params
-            )
+        visit = self._parse(request, response, body if is_page else None)
         robots = b"" if is_page else body or b""
-        return visit._replace(
+        visit = visit._replace(
             ticket=request.ticket, latency=download.latency, listing=download.listing, body=robots
         )
+        if download.error_body:
+            read = self._parse(request, response, download.error_body, if_killed=visit)
+            return visit._replace(error_page=read.page)
+        return visit
 
-    @contextmanager
-    def _parsing(self, ticket: int, size: int) -> Iterator[None]:
-        """Lexbor cannot be interrupted, so a timer on processor time ends the whole process."""
+    def _parse(
+        self,
+        request: Request,
+        response: Response,
+        html: bytes | None,
+        if_killed: Visit | None = None,
+    ) -> Visit:
         started = time.monotonic()
-        self._slate[1] = ticket
-        allowed = limits.PARSE_SECONDS + limits.PARSE_SECONDS_PER_MB * size / 1e6
-        signal.setitimer(signal.ITIMER_PROF, allowed)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            self._slate[1] = 0
-            self._busy += time.monotonic() - started
+        self._slate.begin_parsing(request.ticket, if_killed)
+        with time_limit(len(html or b"")):
+            visit = self._extractor.read(response, html, request.session_params)
+        self._slate.end_parsing()
+        self._busy += time.monotonic() - started
+        return visit

@@ -1,13 +1,14 @@
 """Running the pass: directly if it can, and otherwise on what Lexbor makes of the page."""
 
 import re
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from crawlrank.crawler.markup import anchors, walk, writing
 from crawlrank.crawler.markup import vocabulary as v
+from crawlrank.crawler.markup.repair import MemoryLimit, repair
 from crawlrank.crawler.markup.tokens import make_table
 
 _USUAL_PAGE = 1 << 20  # a larger one gets buffers that are not kept
@@ -53,8 +54,10 @@ class _Buffers:
 
 
 class Scanner:
-    def __init__(self, agent: str, selector: str | None) -> None:
-        self._selector = selector
+    def __init__(
+        self, agent: str, selector: str | None, memory_limit: MemoryLimit = nullcontext
+    ) -> None:
+        self._selector, self._memory_limit = selector, memory_limit
         entries = (
             (table, bytes(byte | 32 for byte in word.encode()), meaning)
             for table, meaning, words in (*v.WORDS, (v.NAME, v.WANTED, agent))
@@ -71,12 +74,8 @@ class Scanner:
         return None if "\0" in markup else self._read(markup, repaired=False, selected=False)
 
     def through_lexbor(self, markup: str) -> Scan:
-        root = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).root
-        assert root is not None
-        selected = root.css(self._selector) if self._selector else []
-        for element in selected:
-            element.attrs[v.SELECTED_MARK] = ""
-        scan = self._read(root.html or "", repaired=True, selected=bool(selected))
+        markup, selected = repair(markup, self._selector, self._memory_limit)
+        scan = self._read(markup, repaired=True, selected=selected)
         if scan is None:
             raise ValueError("its markup cannot be repaired")
         return scan

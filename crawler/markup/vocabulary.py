@@ -59,7 +59,7 @@ INHERITED = (1 << 17) - 4
     TABULAR,  # holds nothing but the parts of a table
     COLUMN,
     HEADWARE,  # may stand in the head
-    PASSIVE,  # ... even in a noscript there
+    PASSIVE,  # may stand in a noscript there
     DRAWING,  # may stand in an svg
     ODD,  # has parsing rules of its own
 ) = (1 << bit for bit in range(31, 49))
@@ -142,6 +142,7 @@ WORDS = (
     (TAG, COLUMN, "colgroup col"),
     (TAG, HEADWARE, "title base script noscript"),
     (TAG, HEADWARE | PASSIVE, "meta link style"),
+    (TAG, PASSIVE, "img"),
     (TAG, FOREIGN | DRAWING, "svg"),
     (TAG, DRAWING, "g path circle ellipse rect line polyline polygon use defs symbol title desc"),
     (TAG, DRAWING, "stop lineargradient radialgradient clippath mask text tspan"),

@@ -91,6 +91,42 @@ def test_metadata():
     assert read("<body><link rel=canonical href=/planted>").canonical is None
 
 
+@pytest.mark.parametrize("selector", [None, "p"])
+@pytest.mark.parametrize("start", ["<!doctype html><html><head>", "<meta charset=utf-8>"])
+@pytest.mark.parametrize(
+    "fallback",
+    [
+        "<img height=1 src=pixel>",
+        "\n<link rel=stylesheet href=s><IMG src=pixel />\n",
+        "<iframe></iframe>",
+        "<div><p>Turn scripts on",
+        "Turn scripts on",
+        "<img><title>Wrong</title><base href=/wrong/><meta http-equiv=refresh content='0;url=#'>",
+        "</head><body><link rel=canonical href=/wrong>",
+        "<img></noscript><noscript><b>twice",
+    ],
+)
+def test_a_noscript_does_not_end_the_head(start, fallback, selector):
+    visit = read(
+        f"{start}<noscript>{fallback}</noscript><title>Right</title><base href=/b/>"
+        "<link rel=canonical href=c><link rel=alternate hreflang=fr href=fr>"
+        "<meta name=robots content=noindex></head><body><p>text</p>"
+        "<noscript><a href=plain>plain</a></noscript>"
+        "<link rel=alternate hreflang=xx href=/planted></body>",
+        content_selector=selector,
+    )
+    page = visit.page
+    assert (visit.canonical, visit.noindex, visit.redirect_to) == ("http://h/b/c", True, None)
+    assert (page.title, page.text, page.hreflangs) == ("Right", b"text", [("fr", "http://h/b/fr")])
+    assert b"http://h/b/plain" in page.targets.split()
+
+
+@pytest.mark.parametrize("before", ["<img>", "text", "</head><noscript></noscript>", "<body>"])
+def test_what_does_end_the_head(before):
+    head = f"<html><head><noscript><img></noscript>{before}<link rel=canonical href=/planted>"
+    assert read(head).canonical is None
+
+
 @pytest.mark.parametrize(
     ("head", "header", "noindex", "followed"),
     [
