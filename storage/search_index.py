@@ -17,6 +17,9 @@ from crawlrank.storage.bulk import insert_columns, insert_rows, parse_integers
 from crawlrank.storage.database import Connection
 
 BLOCK = 1 << 14  # page ids
+# FTS5 takes about 20 KB for each term of a phrase, so the rest is checked in the stored fields.
+_MATCHED_TERMS = 16
+_MERGED_PAGES = 2000  # of the file, in one transaction
 TERM = np.dtype("<u4")
 # `page` counts from the start of the block. The others say how often each field has the term.
 POSTING = np.dtype([("page", "<u2"), ("title", "u1"), ("anchors", "u1"), ("text", "<u2")])
@@ -32,14 +35,32 @@ class Fields(NamedTuple):
 
 
 def read_vocabulary(db: Connection) -> list[str]:
-    """Every term, by its id. Ids have no gaps, and 0 is no term."""
-    return ["", *(term for (term,) in db.execute("SELECT term FROM search_terms ORDER BY id"))]
+    """Every term, by its id. 0 is no term, and an id that is free has an empty one."""
+    (last,) = db.execute("SELECT ifnull(max(id), 0) FROM search_terms").fetchone()
+    vocabulary = [""] * int(last + 1)
+    for number, term in db.execute("SELECT id, term FROM search_terms"):
+        vocabulary[number] = term
+    return vocabulary
 
 
-def add_terms(db: Connection, vocabulary: Sequence[str], end: int) -> None:
-    """Store those before `end` that are new."""
-    (first,) = db.execute("SELECT ifnull(max(id), 0) + 1 FROM search_terms").fetchone()
-    insert_columns(db, "INSERT INTO search_terms", range(first, end), vocabulary[first:end])
+def add_terms(db: Connection, ids: Sequence[int], vocabulary: Sequence[str]) -> None:
+    insert_columns(db, "INSERT INTO search_terms", ids, [vocabulary[number] for number in ids])
+
+
+def remove_terms(db: Connection, ids: NDArray[np.int64]) -> None:
+    query = "DELETE FROM search_terms WHERE id IN (SELECT value FROM json_each(?))"
+    db.execute(query, (json.dumps(ids.tolist()),))
+
+
+def merge_some(db: Connection, *, is_first: bool) -> bool:
+    """A step in merging FTS5's segments into one, which alone frees the room of removed pages.
+
+    Returns whether there was work to do.
+    """
+    before = db.total_changes
+    pages = -_MERGED_PAGES if is_first else _MERGED_PAGES  # the minus takes in every segment
+    db.execute("INSERT INTO search_index (search_index, rank) VALUES ('merge', ?)", (pages,))
+    return db.total_changes - before > 1
 
 
 def term_ids(db: Connection, terms: Iterable[str]) -> dict[str, int]:
@@ -132,11 +153,28 @@ def read_postings(
     return [(pages[span], postings[span]) for span in spans]
 
 
-def pages_with_phrase(db: Connection, spellings: Iterable[Sequence[str]]) -> NDArray[np.int64]:
-    """The pages in which the terms of one of the spellings stand in a row."""
-    match = " OR ".join(f'"{" ".join(terms)}"' for terms in spellings)  # no term holds a quote
+def pages_with_phrase(db: Connection, terms: Sequence[str]) -> NDArray[np.int64]:
+    """The pages in which the terms stand in a row."""
+    match = f'"{" ".join(terms[:_MATCHED_TERMS])}"'  # no term holds a quote
     query = "SELECT group_concat(rowid) FROM search_index WHERE search_index MATCH ?"
-    return parse_integers(db.execute(query, (match,)).fetchone()[0])
+    pages = parse_integers(db.execute(query, (match,)).fetchone()[0])
+    if len(terms) <= _MATCHED_TERMS or not len(pages):
+        return pages
+    ids = term_ids(db, set(terms))
+    phrase = np.array([ids.get(term, 0) for term in terms], TERM).tobytes()
+    having = (
+        page
+        for page, fields in read_fields(db, pages.tolist())
+        if any(_holds(field, phrase) for field in (fields.title, fields.anchors, fields.text))
+    )
+    return np.fromiter(having, np.int64)
+
+
+def _holds(field: bytes, phrase: bytes) -> bool:
+    place = field.find(phrase)
+    while place > 0 and place % TERM.itemsize:  # it starts in the middle of an id
+        place = field.find(phrase, place + 1)
+    return place >= 0
 
 
 def write_arrays(db: Connection, arrays: Iterable[tuple[str, NDArray[Any]]]) -> None:

@@ -39,7 +39,9 @@ class Encoder:
 
     def __init__(self, vocabulary: list[str]) -> None:
         self.vocabulary = vocabulary
-        self._ids = {term: number for number, term in enumerate(vocabulary)}
+        self._ids = {term: number for number, term in enumerate(vocabulary) if term}
+        self._free = [n for n in range(len(vocabulary) - 1, 0, -1) if not vocabulary[n]]
+        self._added: list[int] = []
         self._chunks: dict[str, _Memo[bytes]] = {}  # by language
         self._names = _Memo[str](lambda name: self._encode_names([name], terms.NAME))
         self._labels = _Memo[str](
@@ -60,6 +62,11 @@ class Encoder:
         )
         return Fields(*(field.encode("latin-1") for field in packed))
 
+    def take_added(self) -> list[int]:
+        """The ids given out since the last call."""
+        added, self._added = self._added, []
+        return added
+
     def spell(self, ids: bytes) -> str:
         return " ".join(map(self.vocabulary.__getitem__, np.frombuffer(ids, TERM).tolist()))
 
@@ -75,8 +82,10 @@ class Encoder:
         return "".join(self._id(term) for name in names for term in terms.name_terms(name, kind))
 
     def _id(self, term: str) -> Packed:
-        if (number := self._ids.setdefault(term, len(self._ids))) == len(self.vocabulary):
-            self.vocabulary.append(term)
+        if (number := self._ids.get(term)) is None:
+            number = self._ids[term] = self._free.pop() if self._free else len(self.vocabulary)
+            self.vocabulary[number : number + 1] = [term]
+            self._added.append(number)
         return number.to_bytes(TERM.itemsize, "little").decode("latin-1")
 
 

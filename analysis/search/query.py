@@ -1,9 +1,10 @@
-"""Reading a query. Any text is one."""
+"""Reading a query. Any text is one, within two limits of size."""
 
 import re
 from dataclasses import dataclass
 
 from crawlrank.analysis.search import terms
+from crawlrank.config.errors import UsageError
 
 # A minus excludes only before a word of some length: `-m` and `-1` are what people look for.
 _PART = re.compile(
@@ -11,6 +12,8 @@ _PART = re.compile(
     r'|((?<!\S)-(?=[^\W\d]\S|[^\x00-\u2e7f]))?([^\s"“”„«»]+)'
 )
 _PROSE = 10  # among this many other words, quotation marks and minus signs are only punctuation
+_LONGEST = 1_000_000  # characters
+_MOST_CONDITIONS = 1000  # each is a search of its own
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Query:
 
 
 def parse(text: str) -> Query:
+    if len(text) > _LONGEST:
+        raise UsageError(f"a query may have {_LONGEST:,} characters, and this has {len(text):,}")
     parts = _PART.findall(text)
     is_prose = sum(bool(word and not minus) for _, _, minus, word in parts) >= _PROSE
     wanted, required, excluded = [], [], []
@@ -34,9 +39,16 @@ def parse(text: str) -> Query:
         wanted.append(phrase or word)
         if phrase and not is_prose:
             required.append(found)
+    required, excluded = _distinct(required), _distinct(excluded)
+    if len(required) + len(excluded) > _MOST_CONDITIONS:
+        raise UsageError(f"a query may have {_MOST_CONDITIONS:,} phrases and excluded words in all")
     every = [word for part in wanted for word in _without_lone_characters(terms.words(part))]
     telling = [word for word in every if not terms.is_stop_word(word)]
     return Query(telling or every, required, excluded, " ".join(wanted))
+
+
+def _distinct(phrases: list[list[str]]) -> list[list[str]]:
+    return list({tuple(phrase): phrase for phrase in phrases}.values())
 
 
 def _without_lone_characters(words: list[str]) -> list[str]:

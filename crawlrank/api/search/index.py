@@ -60,8 +60,11 @@ class Index:
         return self.postings([[ids.get(name, 0)] for name in names])
 
     def with_phrase(self, words: Sequence[str]) -> NDArray[np.int64]:
-        spellings = ([terms.term_of(w, language) for w in words] for language in self.languages)
-        return search_index.pages_with_phrase(self.db, spellings)
+        found = [np.zeros(0, np.int64)]
+        for language in self.languages:
+            spelt = {word: terms.term_of(word, language) for word in set(words)}
+            found.append(search_index.pages_with_phrase(self.db, [spelt[word] for word in words]))
+        return np.unique(np.concatenate(found))
 
     def sequences(self, pages: Pages, most: int = _MOST_TERMS) -> list[NDArray[np.uint32]]:
         """The first terms of each page's title and text. Empty for a page outside the index."""

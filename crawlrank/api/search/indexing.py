@@ -8,6 +8,8 @@ import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +27,14 @@ from crawlrank.storage.database import Connection, connect, get_meta, set_meta, 
 from crawlrank.storage.locks import Turns
 from crawlrank.storage.search_index import BLOCK, Fields
 from crawlrank.storage.topics import matching_pages, read_topics
+from crawlrank.storage.waiting import cutting_waits_short
 
 log = logging.getLogger(__name__)
 
 _IDS_PER_STEP = 1024
 _SECONDS_BETWEEN_LINES = 5
 _ANNOUNCED_FROM = 1000  # known URLs
+_MOST_REMOVED = 0.2  # as a share of the pages; FTS5 keeps those until it is merged
 
 
 def basis_of(db: Connection) -> list[int]:
@@ -52,15 +56,27 @@ def update_index(db: Connection, path: Path) -> None:
         postings = invert(search_index.read_fields(db, range(block * BLOCK, (block + 1) * BLOCK)))
         with turns.take():
             search_index.write_block(db, block, *postings)
+    if get_meta(db, "search_removed", 0) > _MOST_REMOVED * pages:
+        _merge(db, turns)
+    is_used = np.zeros(len(encoder.vocabulary), np.bool_)
     with transaction(db, "DEFERRED"):
-        arrays = [*_statistics(db, encoder.vocabulary, size, pages), *_ranks(db, size)]
+        arrays = [*_statistics(db, encoder.vocabulary, size, pages, is_used), *_ranks(db, size)]
     summary = {"basis": basis, "pages": pages, "size": size, "languages": sorted(languages)}
     summary |= {"version": uuid.uuid4().hex, "started": started, "finished": time.time()}
     with transaction(db):
+        search_index.remove_terms(db, np.flatnonzero(~is_used))
         search_index.write_arrays(db, arrays)
         set_meta(db, search=summary)
     if size > _ANNOUNCED_FROM and pages:
         log.info("indexed %s in %.1f s", counted(pages, "page"), time.time() - started)
+
+
+def _merge(db: Connection, turns: Turns) -> None:
+    for step in count():
+        with turns.take():
+            if not search_index.merge_some(db, is_first=step == 0):
+                set_meta(db, search_removed=0)
+                return
 
 
 def _update_pages(
@@ -68,14 +84,15 @@ def _update_pages(
 ) -> tuple[int, set[str]]:
     """Returns how many pages the index now has, and their languages."""
 
-    def write(known: int, outdated: list[int], fresh: list[tuple[int, int, Fields]]) -> None:
+    def write(added: list[int], outdated: list[int], fresh: list[tuple[int, int, Fields]]) -> None:
         with turns.take():
-            search_index.add_terms(db, encoder.vocabulary, known)
+            search_index.add_terms(db, added, encoder.vocabulary)
             search_index.replace_pages(db, outdated, fresh, encoder.spell)
+            set_meta(db, search_removed=get_meta(db, "search_removed", 0) + len(outdated))
 
     languages: set[str] = set()
     pages, told = 0, time.monotonic()
-    with connect(path) as reader, ThreadPoolExecutor(1) as writer:  # FTS5 works meanwhile
+    with connect(path) as reader, _writing_thread(path) as writer:  # FTS5 works meanwhile
         writing = writer.submit(lambda: None)
         for first in range(0, size, _IDS_PER_STEP):
             with transaction(reader, "DEFERRED"):
@@ -89,9 +106,19 @@ def _update_pages(
                 )
             if outdated or fresh:
                 writing.result()
-                writing = writer.submit(write, len(encoder.vocabulary), outdated, fresh)
+                writing = writer.submit(write, encoder.take_added(), outdated, fresh)
         writing.result()
     return pages, languages
+
+
+@contextmanager
+def _writing_thread(path: Path) -> Iterator[ThreadPoolExecutor]:
+    thread = ThreadPoolExecutor(1)
+    try:
+        yield thread
+    finally:
+        with cutting_waits_short(path):  # it has work left only after an error or Ctrl-C
+            thread.shutdown()
 
 
 def _changes(
@@ -115,9 +142,12 @@ def _changes(
 
 
 def _statistics(
-    db: Connection, vocabulary: list[str], size: int, pages: int
+    db: Connection, vocabulary: list[str], size: int, pages: int, is_used: NDArray[np.bool_]
 ) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Each term's log2(N/df), each page's lengths, and the norm of its TF-IDF vector."""
+    """Each term's log2(N/df), each page's lengths, and the norm of its TF-IDF vector.
+
+    On the way it marks in `is_used` the terms that any page has.
+    """
     marks = (terms.STOP_MARK, terms.NAME_MARK)
     is_telling = np.array([not term.startswith(marks) for term in vocabulary])
     blocks = range(size // BLOCK + 1)
@@ -125,6 +155,7 @@ def _statistics(
     lengths = np.zeros((3, len(blocks), BLOCK), np.float32)
     for block in blocks:
         ids, postings = search_index.read_block(db, block)
+        is_used[ids] = True
         having += np.bincount(ids, postings["title"] | postings["text"] > 0, len(having))
         for row, field in enumerate(("title", "anchors", "text")):
             counts = postings[field] * is_telling[ids]

@@ -1,6 +1,7 @@
 """How well each page's words answer a query."""
 
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 
@@ -16,6 +17,7 @@ RESCORED = 100  # the best pages, which are read again for proximity and likenes
 TRUSTED = 10  # those that are taken to be relevant
 ADDED_TERMS = 40
 _FAINT = 0.4  # neighbours that are less alike than this in all pass on less than half
+_SCORED = 1000  # different words of a query; the postings of each are held in memory
 _PAIRED = 200  # words of a query, for proximity
 # What a page gains, at most, if the query is its name as written or folded, or such a label in it.
 _WITH_CAPITALS, _IN_LOWER_CASE = (1.5, 0.75, 1.25, 0.25), (0.25, 2.0, 0.5, 0.25)
@@ -29,7 +31,8 @@ class Relevance:
         self._index, self._query, self._statistics = index, query, index.statistics
         ids = index.ids_of(query.words)
         self._words = [tuple(ids[word]) for word in query.words if ids[word]]
-        counts = Counter(self._words)
+        counts = dict(islice(Counter(self._words).items(), _SCORED))
+        self._words = [word for word in self._words if word in counts]
         self._postings = dict(zip(counts, index.postings(list(counts)), strict=True))
         self.weighted = [(self._postings[word], count) for word, count in counts.items()]
         self._matches = np.zeros(self._statistics.size, np.bool_)
