@@ -1,6 +1,8 @@
 """A crawl's view of its file: batched writes behind it, and reads that see those writes."""
 
 import os
+import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -14,22 +16,31 @@ from numpy.typing import NDArray
 from crawlrank.storage.batch import Batch, Fetch
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import LinkFlag
-from crawlrank.storage.database import Connection, connect, transaction
+from crawlrank.storage.database import Connection, connect, fold_log, transaction
 
 # A crowded band means a shared template. A true duplicate also shares emptier ones.
 _PAGES_PER_BAND = 4
 _CACHED_URLS, _CACHED_KEYS = 30_000, 300_000
+# The file without its log is never far behind, and that takes at most a twentieth of a core.
+_SECONDS_BETWEEN_FOLDS, _REST_PER_FOLD = 1.0, 20
+_TRIES_PER_FOLD = 5
 
 
 class Checkpoint:
     """Commits run on a thread of their own, so that fetching goes on meanwhile."""
 
     def __init__(
-        self, path: Path, reader: Connection, writer: Connection, thread: ThreadPoolExecutor
+        self,
+        path: Path,
+        reader: Connection,
+        writer: Connection,
+        log_keeper: Connection,
+        thread: ThreadPoolExecutor,
     ) -> None:
         self.db = reader
         self.batch = Batch()
         self._writer = writer
+        self._log_keeper, self._fold_at = log_keeper, 0.0
         self._thread = thread
         self._log = Path(f"{path.resolve()}-wal")
         self._syncing: Future[None] | None = None
@@ -64,7 +75,7 @@ class Checkpoint:
             self._commit, self._writing = None, Batch()
 
     def _write(self, batch: Batch) -> None:
-        # Each commit touches pages all over a large file, so its log is folded back less often.
+        # Each commit touches pages all over a large file, so the writer seldom folds the log.
         (pages,) = self._writer.execute("PRAGMA page_count").fetchone()
         self._writer.execute(f"PRAGMA wal_autocheckpoint = {min(max(pages, 8000), 250_000)}")
         with transaction(self._writer):
@@ -76,6 +87,16 @@ class Checkpoint:
     def _sync_log(self) -> None:
         with suppress(OSError), self._log.open("rb") as file:  # SQLite holds no lock on this file
             os.fsync(file)
+        if time.monotonic() < self._fold_at:
+            return
+        started = time.thread_time()
+        with suppress(sqlite3.OperationalError):  # as on a full disk; the log still has it all
+            for _ in range(_TRIES_PER_FOLD):
+                if fold_log(self._log_keeper):
+                    break
+                time.sleep(0.01)  # the crawl's own reads are short
+        rest = max(_SECONDS_BETWEEN_FOLDS, _REST_PER_FOLD * (time.thread_time() - started))
+        self._fold_at = time.monotonic() + rest
 
     def url(self, page: int) -> str:
         if row := self._recent_urls.pop(page, None):
@@ -147,8 +168,9 @@ def open_checkpoint(path: Path, *, shard: bool = False) -> Iterator[Checkpoint]:
     with (
         connect(path, create=True, sharded=shard) as writer,
         connect(path, sharded=shard) as reader,
+        connect(path, sharded=shard) as log_keeper,
         ThreadPoolExecutor(2) as thread,
     ):
         if shard:  # other shards act on what it has committed, so no power cut may undo that
             writer.execute("PRAGMA synchronous = FULL")
-        yield Checkpoint(path, reader, writer, thread)
+        yield Checkpoint(path, reader, writer, log_keeper, thread)

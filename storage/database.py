@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage.requirements import require_sqlite
+from crawlrank.storage.waiting import WaitingConnection
 
 Connection = sqlite3.Connection
 
 APPLICATION_ID = int.from_bytes(b"CrRk")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
-_BUSY_SECONDS = 600
 _MARKS = ("application_id", "user_version")  # these are read without parsing the schema
 
 
@@ -25,6 +26,7 @@ def connect(path: Path, *, create: bool = False, sharded: bool = False) -> Itera
 
     The files of a crawl on a cluster do not hold all its pages, so they open only with `sharded`.
     """
+    require_sqlite()
     with explained(path):
         version = _version(path) if path.exists() else 0
         if version == 0 and not create:
@@ -60,13 +62,7 @@ def open_file(path: Path, mode: str) -> Connection:
     path = path.resolve()
     # WAL needs side files even to read, so a file that cannot be written is read as it stands.
     frozen = not is_writable(path) and not Path(f"{path}-wal").exists()
-    return sqlite3.connect(
-        f"{path.as_uri()}?{'immutable=1' if frozen else f'mode={mode}'}",
-        uri=True,
-        timeout=_BUSY_SECONDS,
-        isolation_level=None,
-        check_same_thread=False,
-    )
+    return WaitingConnection(path, "immutable=1" if frozen else f"mode={mode}")
 
 
 def is_writable(path: Path) -> bool:
@@ -105,6 +101,12 @@ def transaction(db: Connection, kind: str = "IMMEDIATE") -> Iterator[None]:
     except BaseException:
         db.rollback()
         raise
+
+
+def fold_log(db: Connection) -> bool:
+    """Copy the log into the file. Returns False if a reader of an older state held some back."""
+    _, frames, copied = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    return bool(copied == frames)
 
 
 def get_meta(db: Connection, key: str, default: Any = None) -> Any:
@@ -162,7 +164,7 @@ def _private_copy(path: Path) -> Connection:
 def _migrate(db: Connection) -> None:
     if db.execute("PRAGMA page_count").fetchone() == (0,):
         # Without a journal, a kill at this moment leaves nothing that a reader must roll back.
-        db.executescript("PRAGMA journal_mode = OFF")
+        db.execute("PRAGMA journal_mode = OFF")
     db.execute("PRAGMA journal_mode = WAL")
     with transaction(db):
         (version,) = db.execute("PRAGMA user_version").fetchone()  # another process may have won
@@ -175,3 +177,4 @@ def _migrate(db: Connection) -> None:
                     statement = ""
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    fold_log(db)

@@ -1,17 +1,13 @@
 """Read-only questions, answered as rows."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from crawlrank.config import limits
-from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.codes import NO_DEPTH, Flag, State
-from crawlrank.storage.database import Connection, get_meta, open_file
+from crawlrank.storage.database import Connection, get_meta
 
 Row = dict[str, Any]
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -53,23 +49,6 @@ def select(db: Connection, query: str, parameters: Parameters = (), limit: int =
     cursor = db.execute(query, parameters)
     columns = [column[0] for column in cursor.description or ()]
     return Listing(columns, cursor.fetchmany(limit) if limit else cursor)
-
-
-def user_query(path: Path, query: str, parameters: Parameters, limit: int) -> Listing:
-    def refuse_other_files(action: int, *_: str | None) -> int:
-        return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
-
-    with closing(open_file(path, "ro")) as db:
-        db.set_authorizer(refuse_other_files)
-        db.set_progress_handler(lambda: 0, 100_000)  # lets Ctrl-C through
-        try:
-            return select(db, query, parameters, limit)
-        except (sqlite3.Error, UnicodeError, OverflowError) as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name == "SQLITE_INTERRUPT":
-                raise KeyboardInterrupt from None
-            cause = "`sql` only reads" if name in ("SQLITE_READONLY", "SQLITE_AUTH") else error
-            raise CrawlrankError(f"the query failed: {cause}") from None
 
 
 def top(db: Connection, by: str, topic: str | None, limit: int) -> Listing:

@@ -14,6 +14,7 @@ from crawlrank.config.sources import chosen_settings
 from crawlrank.crawler.nursery import NURSERY
 from crawlrank.crawler.progress import CrawlSummary, Progress
 from crawlrank.storage.head import is_sharded
+from crawlrank.storage.waiting import cutting_waits_short
 
 Reporter = Callable[[Progress], None]
 
@@ -37,7 +38,8 @@ def crawl(
         summary = running.result()
     except KeyboardInterrupt:
         stop.set()
-        wait([running])
+        with cutting_waits_short(Path(db)):
+            wait([running])
         raise
     _rank_here(Path(db), chosen)
     return summary
@@ -57,7 +59,8 @@ async def crawl_async(
         summary = await asyncio.wrap_future(running)
     except asyncio.CancelledError:
         stop.set()
-        await asyncio.to_thread(wait, [running])
+        with cutting_waits_short(Path(db)):
+            await asyncio.to_thread(wait, [running])
         raise
     await asyncio.to_thread(_rank_here, Path(db), chosen)
     return summary

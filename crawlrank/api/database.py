@@ -17,9 +17,10 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import PLACEMENT
 from crawlrank.config.sources import chosen_settings
 from crawlrank.storage import head, reports, topics
-from crawlrank.storage.database import connect, require_whole, transaction
+from crawlrank.storage.database import connect, transaction
 from crawlrank.storage.head import cluster_of, is_sharded
 from crawlrank.storage.reports import Listing, Parameters
+from crawlrank.storage.user_queries import user_query
 from crawlrank.web.methods import WebMethods
 
 if TYPE_CHECKING:
@@ -91,10 +92,8 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     def sql(self, query: str, parameters: Parameters = (), *, n: int = 0) -> Listing:
         """Run one read-only query."""
-        with connect(self.path, sharded=True) as db:  # closes last, and tidies SQLite's side files
-            if cluster_of(db) and head.needs_shards(db, query, parameters):
-                require_whole(db, self.path)
-            return reports.user_query(self.path, query, parameters, row_limit(n))
+        with user_query(self.path, query, parameters, row_limit(n)) as rows:
+            return Listing(*rows)
 
     def gather(
         self,

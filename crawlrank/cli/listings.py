@@ -1,15 +1,18 @@
 """The commands that only read."""
 
 import re
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import click
 
 import crawlrank
+from crawlrank.api.handle import row_limit
 from crawlrank.cli import options
 from crawlrank.cli.output import listing
 from crawlrank.storage.reports import RANKINGS, Listing
+from crawlrank.storage.user_queries import Rows, user_query
 
 
 @click.command()
@@ -42,9 +45,9 @@ def duplicates(db: Path, n: int) -> Listing:
 @options.database
 @click.argument("query")
 @listing(default_rows=0)
-def sql(db: Path, query: str, n: int) -> Listing:
+def sql(db: Path, query: str, n: int) -> AbstractContextManager[Rows]:
     """Run a read-only query."""
-    return crawlrank.open(db).sql(query, n=n)
+    return user_query(db, query, (), row_limit(n))
 
 
 class _ListsFollowOptions(click.Command):
