@@ -122,7 +122,9 @@ class Settings:
     user_agent: str = _setting(
         f"crawlrank/{VERSION}", values.text, "TEXT", "The name sent, and looked up in robots.txt."
     )
-    proxy: str | None = _setting(None, optional(values.proxy), "URL", "HTTP proxy.", secret=True)
+    proxy: str | None = _setting(
+        None, values.proxy, "URL", "HTTP proxy, or none. If unset, as for curl.", secret=True
+    )
     save_warc: str | None = _setting(
         None, optional(values.text), "FILE", "Append the responses to this WARC file."
     )
@@ -163,6 +165,9 @@ class Settings:
         remembered=True,
     )
 
+    # No setting: the proxy and certificate variables of the process that started the crawl.
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+
     def public(self, *, ranking_only: bool = False) -> dict[str, Any]:
         """The settings that may be written down."""
         return {
@@ -172,7 +177,9 @@ class Settings:
         }
 
 
-DECLARATIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(Settings)}
+DECLARATIONS: dict[str, Declaration] = {
+    f.name: f.metadata["declaration"] for f in fields(Settings) if f.metadata
+}
 DEFAULTS = Settings()
 PLACEMENT = ("ray", "shard_dir")  # where the shards are, for every command that needs them
 

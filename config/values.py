@@ -12,6 +12,10 @@ _SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 8
 _BYTES = {"b": 1, "k": 10**3, "kb": 10**3, "m": 10**6, "mb": 10**6, "g": 10**9, "gb": 10**9}
 _BYTES |= {"kib": 2**10, "mib": 2**20, "gib": 2**30}
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+)[ \t]*:[ \t]*([^\x00-\x08\n-\x1f\x7f]*)")
+_PROXY = re.compile(
+    r"(?i)https?://([^/?#\[\]\s]*@)?(\[[0-9a-f:.]+\]|[\w.-]+)(:(?P<port>[0-9]{1,5}))?/?"
+)
+NO_PROXY = "none"
 
 
 def number(low: float, high: float = math.inf, *, whole: bool = False) -> Parser:
@@ -106,12 +110,20 @@ def login(value: Any) -> str:
     return pair
 
 
-def proxy(value: Any) -> str:
+def proxy_url(value: Any) -> str:
     url = text(value)
     url = url if "://" in url else f"http://{url}"
-    if not re.fullmatch(r"(?i)https?://([^/\s]*@)?(\[[0-9a-f:.]+\]|[\w.-]+)(:\d{1,5})?/?", url):
+    found = _PROXY.fullmatch(url)
+    if not found or int(found["port"] or 0) > 65535:  # it may hold a password: no echo
         raise ValueError("must look like http://[USER:PASSWORD@]HOST:PORT")
     return url
+
+
+def proxy(value: Any) -> str | None:
+    """None leaves the choice to `http_proxy` and the like."""
+    if value is None or not text(value):
+        return None
+    return NO_PROXY if text(value).lower() == NO_PROXY else proxy_url(value)
 
 
 def optional(parse: Parser) -> Parser:

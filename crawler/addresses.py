@@ -1,10 +1,12 @@
 """Which network addresses a crawl may connect to."""
 
+import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 Endpoint = tuple[str, int]
 
 PRIVATE_ADDRESS = "private address (see --allow-private)"
+NAME_NOT_FOUND = "host name not found"
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -28,6 +30,12 @@ def is_public(address: str) -> bool:
         elif parsed.teredo or parsed not in _GLOBAL_UNICAST:
             return False
     return parsed.is_global and not parsed.is_multicast and parsed not in _NOT_GLOBAL
+
+
+def lookup_failure(error: OSError) -> str:
+    """NAME_NOT_FOUND if the name service has said so. Any other failure may pass."""
+    is_final = error.errno in (socket.EAI_NONAME, socket.EAI_NODATA)
+    return NAME_NOT_FOUND if is_final else "the name service gave no answer"
 
 
 def may_connect(target: Endpoint, trusted: set[Endpoint]) -> bool:

@@ -1,30 +1,41 @@
 """One HTTP request, without following redirects and within the limits of time and size."""
 
 import asyncio
-import socket
-import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import aiohttp
 
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
+from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.addresses import PRIVATE_ADDRESS, Endpoint, endpoint, may_connect
+from crawlrank.crawler.connections import Sockets, StaleConnection
+from crawlrank.crawler.content_codings import (
+    GZIP_MAGIC,
+    Decoder,
+    TooLarge,
+    decoder_for,
+    gzip_file_decoder,
+)
+from crawlrank.crawler.descriptors import allow_many_connections, is_shortage
 from crawlrank.crawler.extraction import Response, read_headers
-from crawlrank.crawler.failures import TooLarge, describe
+from crawlrank.crawler.failures import describe
 from crawlrank.crawler.messages import Purpose, Request, Visit
 from crawlrank.crawler.sitemaps import Listing, SitemapReader, is_sitemap, may_be_sitemap
-from crawlrank.crawler.wire import CHUNK, Client
+from crawlrank.crawler.urls import origin_of
+from crawlrank.crawler.wire import CHUNK, Client, Reply
 
 # The memory budget: every request may hold a small body, and a few at a time a larger one.
 _SMALL_BODY = 512 * 1024
 _LARGE_BODIES_BYTES = 100_000_000
 _SNIFFED_BYTES = 1024
 _ERROR_BODY_BYTES, _ERROR_BODY_SECONDS = 256 * 1024, 2.0
-_GZIP = b"\x1f\x8b"
+_LAST_CHUNK_SECONDS = 0.5
+_SHORTAGE_PAUSE, _SHORTAGE_SECONDS = 0.2, 5.0
+# The fault was ours, as when a worker is lost: the request is made again, and costs no attempt.
+_ASK_AGAIN = Visit(cause=Cause.WORKER_LOST)
 
 
 class Download(NamedTuple):
@@ -39,31 +50,23 @@ class Fetcher:
     def __init__(self, settings: Settings, clock: Callable[[], float]) -> None:
         self._settings = settings
         self._clock = clock
-        self._trusted: set[Endpoint] = set()
         self._large_bodies = asyncio.Semaphore(max(1, _LARGE_BODIES_BYTES // settings.max_bytes))
-        # Behind a proxy the only connection is to the proxy; the coordinator checks the hosts.
-        guarded = not (settings.allow_private or settings.proxy)
-        connector = aiohttp.TCPConnector(
-            limit=0,
-            ttl_dns_cache=300,
-            resolver=aiohttp.ThreadedResolver(),
-            socket_factory=self._guarded_socket if guarded else None,
-        )
-        self._client = Client(settings, connector)
-
-    def _guarded_socket(self, address: tuple[Any, ...]) -> socket.socket:
-        family, kind, protocol, _, (host, port, *_) = address
-        if not may_connect(endpoint(host, port), self._trusted):
-            raise OSError(PRIVATE_ADDRESS)
-        return socket.socket(family, kind, protocol)
+        # A third for open connections. One that is being made may try two addresses at once.
+        share = allow_many_connections() // 3
+        self._sockets, self._requests = Sockets(share), asyncio.Semaphore(share)
+        self._short_since: float | None = None
+        self._client = Client(settings, self._sockets)
 
     async def fetch(self, request: Request, on_sent: Callable[[], None]) -> Download | Visit:
         """A Visit stands for a failure."""
-        self._trusted.update(request.trusted)
-        started, response = self._clock(), None
+        self._client.trusted.update(request.trusted)
+        reply = response = None
+        await self._requests.acquire()
         try:
+            started = self._clock()
             async with asyncio.timeout(self._settings.timeout) as deadline:
                 reply = await self._client.get(request.url, request.headers, on_sent)
+                self._short_since = None
                 try:
                     response = Response(request.url, reply.status, read_headers(reply.headers))
                     download = Download(response, self._clock() - started)
@@ -71,35 +74,59 @@ class Fetcher:
                         reason = "the proxy wants a login (407)"
                         return Visit(cause=Cause.PROXY_REFUSED, reason=reason)
                     if 200 <= reply.status < 300 and _wants_body(request.purpose, response):
-                        return await self._read(request.purpose, download, reply.body, deadline)
+                        return await self._read(request.purpose, download, reply, deadline)
                     if _wants_error_body(request.purpose, response):
                         deadline.reschedule(None)  # the status stands, however slow the body
                         body = await self._read_error_body(response, reply.body)
                         return download._replace(error_body=body)
                     return download
                 finally:
-                    reply.connection.release()
+                    reply.release()
+        except CrawlrankError:
+            raise
         except Exception as error:  # whatever a server provokes must cost only that URL
-            cause, reason = describe(error, self._settings, answered=response is not None)
-            if response is None:
-                return Visit(cause=cause, reason=reason)
-            status, media_type = response.status, response.media_type
-            return Visit(status=status, cause=cause, reason=reason, content_type=media_type)
+            return await self._failure(request, (reply and reply.framed.error) or error, response)
+        finally:
+            self._requests.release()
+
+    async def _failure(
+        self, request: Request, error: Exception, response: Response | None
+    ) -> Visit:
+        if isinstance(error, StaleConnection):
+            return _ASK_AGAIN
+        if isinstance(error, aiohttp.ClientConnectorError) and is_shortage(error.os_error):
+            await self._wait_for_descriptors()
+            return _ASK_AGAIN
+        self._short_since = None
+        is_proxied = bool(self._client.proxies.for_origin(origin_of(request.url)))
+        visit = describe(error, self._settings, answered=bool(response), is_proxied=is_proxied)
+        if response is None:
+            return visit
+        return visit._replace(status=response.status, content_type=response.media_type)
+
+    async def _wait_for_descriptors(self) -> None:
+        now = self._clock()
+        if self._short_since is None or self._sockets.busy:  # those will be given back
+            self._short_since = now
+        if now - self._short_since > _SHORTAGE_SECONDS:
+            raise CrawlrankError("this machine has no file descriptors left (see ulimit -n)")
+        self._sockets.close_idle()
+        await asyncio.sleep(_SHORTAGE_PAUSE)
 
     async def _read(
-        self, purpose: int, download: Download, stream: aiohttp.StreamReader, limit: asyncio.Timeout
+        self, purpose: int, download: Download, reply: Reply, limit: asyncio.Timeout
     ) -> Download:
-        response = download.response
-        chunks: AsyncIterator[bytes] = stream.iter_chunked(CHUNK)
-        if (response.header("content-encoding") or "").lower() == "x-gzip":
-            chunks = _gunzip(b"", chunks)
-        elif purpose == Purpose.PAGE and stream.is_eof():  # most pages have come whole by now
+        response, stream, max_bytes = download.response, reply.body, self._settings.max_bytes
+        is_page = purpose == Purpose.PAGE
+        decoder = _decoder(response, max_bytes if is_page else max(max_bytes, limits.SITEMAP_BYTES))
+        if is_page and stream.is_eof() and not decoder:  # most pages have come whole by now
             body = stream.read_nowait()
             if not response.is_html(body):
                 return download
-            if len(body) > self._settings.max_bytes:
+            if len(body) > max_bytes:
                 raise TooLarge
             return Download(response, download.latency, body)
+        chunks = _chunks(stream, decoder, may_be_empty=purpose > Purpose.SEED)
         start = b""
         while len(start) < _SNIFFED_BYTES and (chunk := await anext(chunks, b"")):
             start += chunk
@@ -107,8 +134,8 @@ class Fetcher:
         if purpose == Purpose.ROBOTS:
             return download._replace(body=await _read_robots(start, chunks))
         if purpose == Purpose.SITEMAP or (purpose == Purpose.SEED and is_sitemap(start)):
-            if start.startswith(_GZIP):
-                start, chunks = b"", _gunzip(start, chunks)
+            if start.startswith(GZIP_MAGIC):
+                start, chunks = b"", _decoded(start, chunks, gzip_file_decoder())
             return download._replace(listing=await _read_sitemap(response.url, start, chunks))
         if not response.is_html(start):
             return download
@@ -120,7 +147,7 @@ class Fetcher:
         body = b""
         with suppress(Exception):
             async with asyncio.timeout(min(_ERROR_BODY_SECONDS, self._settings.timeout)):
-                async for chunk in stream.iter_chunked(CHUNK):
+                async for chunk in _chunks(stream, _decoder(response, _ERROR_BODY_BYTES)):
                     if len(body := body + chunk) > _ERROR_BODY_BYTES:
                         return None
             return body if body and response.is_html(body) else None
@@ -164,21 +191,40 @@ async def _acquire_off_the_clock(semaphore: asyncio.Semaphore, deadline: asyncio
     deadline.reschedule(now() + remaining)
 
 
-async def _gunzip(data: bytes, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-    while data := data or await anext(chunks, b""):
-        if inflater.eof:
-            if not _GZIP.startswith(data[:2]):
-                return
-            inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-        while inflated := inflater.decompress(data, CHUNK):
-            yield inflated
-            data = inflater.unconsumed_tail
-            if inflater.eof:
-                break
-        data = inflater.unused_data
-    if not inflater.eof:
-        raise EOFError
+def _decoder(response: Response, limit: int) -> Decoder | None:
+    codings = response.headers.get("content-encoding")
+    is_coded = codings and response.header("content-length") != "0" and response.status != 204
+    return decoder_for(codings, limit) if codings and is_coded else None
+
+
+def _chunks(
+    stream: aiohttp.StreamReader, decoder: Decoder | None, *, may_be_empty: bool = False
+) -> AsyncIterator[bytes]:
+    return _coded_chunks(stream, decoder, may_be_empty) if decoder else stream.iter_chunked(CHUNK)
+
+
+async def _coded_chunks(
+    stream: aiohttp.StreamReader, decoder: Decoder, may_be_empty: bool
+) -> AsyncIterator[bytes]:
+    if not (start := await stream.read(CHUNK)) and may_be_empty:
+        return
+    async for piece in _decoded(start, stream.iter_chunked(CHUNK), decoder):
+        yield piece
+    if not stream.is_eof():  # the content is whole, and this only saves the connection
+        with suppress(TimeoutError, aiohttp.ClientError):
+            await asyncio.wait_for(stream.wait_eof(), _LAST_CHUNK_SECONDS)
+
+
+async def _decoded(
+    data: bytes, chunks: AsyncIterator[bytes], decoder: Decoder
+) -> AsyncIterator[bytes]:
+    while data:
+        for piece in decoder.feed(data):
+            yield piece
+        if decoder.has_ended:
+            break
+        data = await anext(chunks, b"")
+    decoder.finish()
 
 
 async def _read_robots(body: bytes, chunks: AsyncIterator[bytes]) -> bytes:

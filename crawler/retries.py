@@ -13,10 +13,14 @@ from crawlrank.crawler.politeness import seconds_to_wait
 log = logging.getLogger(__name__)
 
 _WAIT_WORTH_TELLING = 10
-_ATTEMPTS_BY_STATUS = {408: 4, 429: 4, 500: 3, 502: 4, 503: 4, 504: 3}
-_ATTEMPTS_BY_CAUSE = {Cause.CUT_OFF: 4, Cause.TIMEOUT: 2, Cause.PARSE_LIMIT: 2}
-_NO_CONNECTION = (Cause.DNS, Cause.CONNECTION, Cause.PROXY)
-_HOST_OUT_OF_REACH = (Cause.CERTIFICATE, Cause.TLS, Cause.PROXY_REFUSED, Cause.PRIVATE_ADDRESS)
+# Any 5xx may pass, as CDNs and proxies make up their own, unless it refuses the kind of request.
+_ATTEMPTS_BY_STATUS = dict.fromkeys([408, 421, 425, 429, *range(500, 600)], 4)
+_ATTEMPTS_BY_STATUS |= {500: 3, 504: 3, 501: 0, 505: 0, 506: 0, 510: 0}
+_INTERRUPTIONS = {Cause.CUT_OFF: 4, Cause.TIMEOUT: 2, Cause.SLOW_BODY: 2}
+_UNREADABLE = dict.fromkeys([Cause.MALFORMED, Cause.BAD_ENCODING, Cause.PARSE_LIMIT], 2)
+_ATTEMPTS_BY_CAUSE = _INTERRUPTIONS | _UNREADABLE
+_NO_CONNECTION = (Cause.DNS, Cause.CONNECTION, Cause.TLS, Cause.PROXY)
+_HOST_OUT_OF_REACH = (Cause.CERTIFICATE, Cause.PROXY_REFUSED, Cause.PRIVATE_ADDRESS)
 _FIRST_BACKOFF = 0.4
 _CONNECTION_ATTEMPTS = 3
 
@@ -50,18 +54,18 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
 
     job.attempts += 1
     backoff = _FIRST_BACKOFF * 2 ** (job.attempts - 1)
-    if visit.cause in _NO_CONNECTION:
-        hosts.hold(host, backoff)
-        return Verdict(backoff, host_is_down=job.attempts >= _CONNECTION_ATTEMPTS)
     if (wait := seconds_to_wait(visit.retry_after, time.time())) is not None:
         if wait >= _WAIT_WORTH_TELLING and host.pace.not_before < now:
             log.info("%s asks for a pause of %.0f s", host.origin, wait)
         hosts.hold(host, wait)
+    if visit.cause in _NO_CONNECTION:
+        hosts.hold(host, backoff)
+        return Verdict(backoff, host_is_down=job.attempts >= _CONNECTION_ATTEMPTS)
     # One page that always answers 503 says little about its host.
     if visit.status == 429 or (visit.status == 503 and job.attempts == 1):
         host.pace.overloaded(job.asked_at, now)
 
-    if visit.cause is not Cause.PARSE_LIMIT:
+    if is_the_hosts_doing := visit.cause is not Cause.PARSE_LIMIT:
         host.failing_since = host.failing_since if host.failures else now
         host.failures += 1
     is_outage = host.failures >= _DOWN_AFTER_FAILURES
@@ -69,11 +73,15 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
         return Verdict(host_is_down=True)
     if job.attempts < attempts or hosts.wait_is_too_long(host):
         return Verdict(retry_in=backoff)
-    return Verdict(ask_next_run=may_pass(visit) or (is_outage and not visit.has_failed))
+    return Verdict(ask_next_run=may_pass(visit) or (is_outage and is_the_hosts_doing))
 
 
 def may_pass(visit: Visit) -> bool:
     """Whether a failure says more about the moment than about the page, as a lone 500 does not."""
     if visit.has_failed:
-        return visit.cause in (Cause.CUT_OFF, Cause.TIMEOUT)
-    return visit.status != 500 and visit.status in _ATTEMPTS_BY_STATUS
+        return visit.cause in _INTERRUPTIONS or visit.cause in _NO_CONNECTION
+    return visit.status != 500 and is_passing_status(visit.status or 0)
+
+
+def is_passing_status(status: int) -> bool:
+    return bool(_ATTEMPTS_BY_STATUS.get(status))

@@ -2,11 +2,10 @@
 
 import dataclasses
 import logging
-import resource
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -18,7 +17,10 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.config.wording import counted
 from crawlrank.crawler.credentials import headers_by_origin
+from crawlrank.crawler.descriptors import allow_many_connections
+from crawlrank.crawler.environment import with_variables
 from crawlrank.crawler.progress import CrawlSummary, Progress
+from crawlrank.crawler.proxies import hold_to_proxy
 from crawlrank.crawler.urls import origin_of, parameter_filter, parse_typed
 from crawlrank.storage import reports, resume
 from crawlrank.storage.checkpoint import open_checkpoint
@@ -91,11 +93,11 @@ def run_crawl(
 ) -> CrawlSummary:
     logins = dict(map(parse_typed, typed_seeds))
     if not path.exists():  # a mistake leaves no file behind
-        _check(Settings(**chosen), has_seeds=bool(logins))
+        _check(with_variables(Settings(**chosen)), has_seeds=bool(logins))
     with exclusive(path, "crawl"), open_place(path) as place:
         db = place.db
         resolved = settings_for(db, chosen)
-        settings = resolved.settings
+        settings = with_variables(resolved.settings)
         stored_seeds = [url for _, url, given in resume.read_seeds(db) if given]
         _check(settings, has_seeds=bool(logins or stored_seeds))
         # Credentials go to the seeds that they came with; failing those, where they went before.
@@ -108,6 +110,7 @@ def run_crawl(
         _, with_credentials = headers_by_origin(settings, origins, needed)
         announce_inherited(resolved)
         with transaction(db):
+            hold_to_proxy(db, settings, [*logins, *stored_seeds])
             remember(db, chosen)
             set_meta(db, credentials_for=with_credentials)
             _forget_validators_if_extraction_changed(place, settings)
@@ -225,10 +228,3 @@ def _seed_problem(place: Place, seeds: Sequence[str]) -> str | None:
         return None
     lead = "could not fetch" if len(asked) == 1 else f"none of {len(asked)} seeds could be fetched;"
     return f"{lead} {problems[0]['url']}: {problems[0]['problem']}"
-
-
-def allow_many_connections() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):  # macOS may refuse; the usual limit then holds
-        wanted = 65536 if hard == resource.RLIM_INFINITY else hard
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

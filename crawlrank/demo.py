@@ -105,4 +105,4 @@ def demo_site() -> Iterator[str]:
 
 if __name__ == "__main__":
     with demo_site() as seed:
-        sys.exit(run(["crawl", *sys.argv[1:], seed]))
+        sys.exit(run(["crawl", "--proxy", "none", *sys.argv[1:], seed]))

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -44,7 +45,7 @@ class Crawl(crawlrank.Database):
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith("CRAWLRANK_")]:
+    for name in [name for name in os.environ if re.match("(?i)CRAWLRANK_|.*_proxy$", name)]:
         monkeypatch.delenv(name)
 
 

@@ -41,7 +41,7 @@ from crawlrank.storage.shards import named_topics, replace_topics
 
 log = logging.getLogger(__name__)
 
-_REMEMBERED = ("settings", "extraction", "credentials_for")
+_REMEMBERED = ("settings", "extraction", "credentials_for", "needs_proxy")
 _OF_THE_RANKING = ("ranked_flags", "ranked_damping")
 
 

@@ -26,6 +26,7 @@ class Secrets(NamedTuple):
     @classmethod
     def take_from(cls, plan: Plan) -> tuple[Plan, "Secrets"]:
         names = [name for name, declaration in DECLARATIONS.items() if declaration.secret]
+        names.append("variables")
         secrets = cls(
             {name: getattr(plan.settings, name) for name in names},
             {origin: login for origin, login in plan.origins.items() if login},

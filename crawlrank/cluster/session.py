@@ -17,8 +17,9 @@ from crawlrank.cluster.partition import Part
 from crawlrank.cluster.post import Post
 from crawlrank.cluster.state import ShardState
 from crawlrank.config.settings import cores
+from crawlrank.crawler.descriptors import allow_many_connections
 from crawlrank.crawler.nursery import NURSERY
-from crawlrank.crawler.run import Plan, allow_many_connections, begin
+from crawlrank.crawler.run import Plan, begin
 from crawlrank.storage import resume
 from crawlrank.storage.checkpoint import Checkpoint, open_checkpoint
 from crawlrank.storage.database import connect, get_meta, require_writable
