@@ -26,17 +26,17 @@ def headers_by_origin(
         headers[origin] = {name.title(): value for name, value in settings.header}
         if pair := login or settings.auth:
             headers[origin]["Authorization"] = "Basic " + base64.b64encode(pair.encode()).decode()
-    with_credentials = [
-        origin
-        for origin, named in headers.items()
-        if any(not name.lower().startswith(_HARMLESS) for name in named)
-    ]
+    with_credentials = [origin for origin, named in headers.items() if holds_credential(named)]
     if missing := sorted(set(needed) - set(with_credentials)):
         raise CrawlrankError(
             f"this crawl sent credentials to {missing[0]} and they are never stored: "
             "give that seed again with its --auth or --header"
         )
     return headers, with_credentials
+
+
+def holds_credential(headers: Mapping[str, str]) -> bool:
+    return any(not name.lower().startswith(_HARMLESS) for name in headers)
 
 
 class Cookies:

@@ -10,6 +10,7 @@ from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.crawler import refresh
 from crawlrank.crawler.addresses import PRIVATE_ADDRESS
+from crawlrank.crawler.credentials import holds_credential
 from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Problem, Purpose, Request, Sent, Visit
@@ -37,6 +38,9 @@ class Dispatcher:
         self._crawl, self._recorder, self._headers, self._notify = crawl, recorder, headers, notify
         self._hosts, self._frontier, self._settings = crawl.hosts, crawl.frontier, crawl.settings
         self._tickets = itertools.count(1)
+        self._logins = {origin for origin, named in headers.items() if holds_credential(named)}
+        if self._logins:  # even for another shard's host, which our pages may link to
+            crawl.actions.expect_login()
         for origin in dict.fromkeys(map(origin_of, crawl.seeds.values())):
             self.resolver.start(self._hosts.at(origin), is_seed=True)
 
@@ -125,7 +129,19 @@ class Dispatcher:
         if job.purpose is Purpose.SITEMAP and not job.host.robots.allows(job.url):
             self._crawl.sitemaps.fail(job, "disallowed by robots.txt")
             return None
+        if job.purpose is Purpose.SITEMAP and self._acts(job.host, job.url):
+            self._crawl.sitemaps.fail(job, "a URL that acts (see --allow-action)")
+            return None
         return job
+
+    def _has_login(self, host: Host) -> bool:
+        return host.origin in self._logins
+
+    def _acts(self, host: Host, url: str, page: int = 0) -> bool:
+        crawl = self._crawl
+        return (
+            self._has_login(host) and page not in crawl.seeds and crawl.actions.forbids(url, page)
+        )
 
     def _page_job(self, host: Host, page: int) -> Job | None:
         url, flags = self._crawl.store.url(page), self._frontier.flags.item(page)
@@ -157,6 +173,8 @@ class Dispatcher:
         assert host.robots
         if not host.robots.allows(url):
             return State.ROBOTS
+        if self._acts(host, url, page):
+            return State.ACTION
         if is_check:
             return State.QUEUED
         if flags & Flag.DUE:  # the rules may have changed since it was fetched

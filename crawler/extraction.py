@@ -14,10 +14,12 @@ from crawlrank.analysis.minhash import sketch
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
+from crawlrank.crawler.action_phrases import Kind, read_phrase
 from crawlrank.crawler.directives import Directives, Headers, one_line
 from crawlrank.crawler.links import resolve_links
 from crawlrank.crawler.markup.repair import MemoryLimit
 from crawlrank.crawler.markup.scanner import Scan, Scanner
+from crawlrank.crawler.markup.vocabulary import WARNS
 from crawlrank.crawler.messages import Page, Visit
 from crawlrank.crawler.robots import product_token
 from crawlrank.crawler.urls import parameter_filter, try_resolve
@@ -29,7 +31,8 @@ _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown", "*/*")
 _LOOKS_LIKE_HTML = re.compile(
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|!--|(html|head|body|script|title|meta|h1|div|p|a)\b)"
 )
-_WITHOUT_FOLLOWED = bytes(flags & ~LinkFlag.FOLLOWED for flags in range(256))
+_WITHOUT_MARKS = bytes(flags & (LinkFlag.FOLLOWED | LinkFlag.IN_CONTENT) for flags in range(256))
+_WITHOUT_FOLLOWED = bytes(flags & LinkFlag.IN_CONTENT for flags in range(256))
 
 
 class Response(NamedTuple):
@@ -146,6 +149,8 @@ class Extractor:
             raise ValueError(f"{hrefs:,} links from a URL of {len(base):,} characters")
         if says.mentioned:
             content = _with_links(content, says.mentioned)
+        if warning := [at for at, hint in content.hints if _is_command(hint)]:
+            content = _with_warnings(content, warning)
         links = resolve_links(base, encoding, content, clean)
         hreflangs = ((lang, try_resolve(base, href)) for lang, href in says.hreflangs)
         page = Page(
@@ -157,7 +162,10 @@ class Extractor:
             signature=sketch(content.text),
             targets=links.targets,
             anchors=links.anchors,
-            link_flags=links.flags.translate(_WITHOUT_FOLLOWED) if says.nofollow else links.flags,
+            link_flags=links.flags.translate(
+                _WITHOUT_FOLLOWED if says.nofollow else _WITHOUT_MARKS
+            ),
+            link_marks=links.flags,
             bad_hrefs=links.bad_hrefs,
             hreflangs=[(lang, url) for lang, url in hreflangs if url],
             login_form=content.has_password_field,
@@ -177,6 +185,19 @@ def _with_links(content: Scan, hrefs: list[str]) -> Scan:
         link_flags=content.link_flags + bytes([LinkFlag.FOLLOWED] * len(hrefs)),
         merits=content.merits + [0] * len(hrefs),
     )
+
+
+@lru_cache(maxsize=4096)
+def _is_command(hint: bytes) -> bool:
+    phrase = read_phrase(hint.decode())
+    return phrase.kind >= Kind.VERB and phrase.others < 2
+
+
+def _with_warnings(content: Scan, positions: list[int]) -> Scan:
+    flags = bytearray(content.link_flags)
+    for position in positions:
+        flags[position] |= WARNS
+    return content._replace(link_flags=bytes(flags))
 
 
 def _digest(page: Page, canonical: str | None, noindex: bool) -> int:

@@ -49,6 +49,7 @@ class Page(NamedTuple):
     targets: bytes = b""  # one URL a line
     anchors: str = ""  # one a line
     link_flags: bytes = b""
+    link_marks: bytes = b""  # what the markup says about whether each acts
     bad_hrefs: Sequence[tuple[str, str]] = ()
     hreflangs: Sequence[tuple[str, str]] = ()
     login_form: bool = False

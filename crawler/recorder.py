@@ -104,6 +104,7 @@ class Recorder:
         urls = read.targets.split(b"\n") if read.targets else []
         first_new = frontier.limit
         targets = self._discovery.add(urls, flags, read.link_flags, frontier.depth.item(page) + 1)
+        crawl.actions.note_links(page, read, targets, first_new)
         if is_stale:
             crawl.traps.note_found(job.url, range(first_new, frontier.limit))
         hreflangs = [

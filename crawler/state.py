@@ -11,6 +11,7 @@ from crawlrank.analysis.depth import click_depths
 from crawlrank.analysis.graph import Graph, Ints
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
+from crawlrank.crawler.actions import Actions
 from crawlrank.crawler.credentials import Cookies
 from crawlrank.crawler.discovery import Discovery
 from crawlrank.crawler.errands import RobotsErrands, SitemapErrands
@@ -39,6 +40,7 @@ class CrawlState:
         self.hosts.load(resume.read_hosts(store.db))
         self.rules = rules or Rules(settings)
         self.discovery = Discovery(self.frontier, self.hosts, self.rules, store)
+        self.actions = Actions(settings, self.frontier, self.discovery, store)
         self.sitemaps = SitemapErrands(
             settings, self.hosts, self.rules.scope, self.discovery, store
         )

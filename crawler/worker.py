@@ -23,7 +23,7 @@ _VISITS_PER_FRAME = 8
 
 def prepare() -> None:
     """Load the compiled kernels before forking."""
-    Extractor(DEFAULTS).read(Response("http://a/", 200, {}), b"<a href=b>1 2 3 4 5</a>")
+    Extractor(DEFAULTS).read(Response("http://a/", 200, {}), b"<a href=b title=c>1 2 3 4 5</a>")
 
 
 def run(connection: int, slate: int) -> None:

@@ -7,11 +7,14 @@ Each page's links are stored a second time, packed into one row of `outlinks`, b
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import insert_columns, insert_rows, read_integers
+from crawlrank.storage.codes import LinkFlag
 from crawlrank.storage.database import Connection, get_meta
 
 _LINK = np.dtype([("target", "<i4"), ("flags", "u1")])
@@ -83,6 +86,20 @@ def read_links(db: Connection, size: int) -> Links:
         if weights is not None:
             weights[span] = np.frombuffer(b"".join(packed_weights[0]), _WEIGHT)
     return Links(np.cumsum(offsets, out=offsets), targets, flags, weights)
+
+
+def read_anchored_links(
+    db: Connection,
+) -> Iterator[tuple[int, NDArray[np.int32], list[str], list[str]]]:
+    """Each crawled page, with the ids, the URLs and the anchors of its links."""
+    rows = db.execute(
+        "SELECT source, target, url, ifnull(anchor, '') FROM edges CROSS JOIN urls ON id = target"
+        " WHERE NOT flags & ? ORDER BY source",
+        (LinkFlag.IMPORTED,),
+    )
+    for source, links in groupby(rows, itemgetter(0)):
+        _, targets, urls, anchors = zip(*links, strict=True)
+        yield source, np.array(targets, np.int32), list(urls), list(anchors)
 
 
 def read_redirects(db: Connection, size: int) -> NDArray[np.int32]:

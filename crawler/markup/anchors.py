@@ -11,16 +11,20 @@ from crawlrank.crawler.markup.tokens import BLANK, HASH, NEWLINE, PRIME, Bytes, 
 from crawlrank.crawler.markup.walk import (
     ANCHOR,
     ANCHOR_END,
+    HINT,
+    HINT_END,
     HREF,
     HREF_END,
     LABEL,
     LABEL_END,
     LINK_STATE,
+    MARKS,
 )
 from crawlrank.crawler.markup.writing import (
     ANCHORS,
     BEST_ANCHORS,
     GAP,
+    HINTS,
     HREFS,
     SIZE,
     write_text,
@@ -28,8 +32,9 @@ from crawlrank.crawler.markup.writing import (
 )
 from crawlrank.storage.codes import LinkFlag
 
-FLAGS, MERIT = LINK_STATE + 1, LINK_STATE + 2
-COLUMNS = MERIT + 1
+FLAGS, MERIT, HINTED = range(LINK_STATE + 1, LINK_STATE + 4)  # the last: whose the n-th hint is
+COLUMNS = HINTED + 1
+_LONGEST_TERSE_ANCHOR = 10  # bytes
 
 _FOLLOWED, _IN_CONTENT, _LONGEST = LinkFlag.FOLLOWED, LinkFlag.IN_CONTENT, limits.ANCHOR_BYTES
 
@@ -45,7 +50,7 @@ def merge_links(
     document: int,
 ) -> int:
     """Move one row for each distinct href to the front, and write out the hrefs and anchors."""
-    count, hrefs = 0, out[HREFS]
+    count, hints, hrefs = 0, 0, out[HREFS]
     for link in links:
         start = end = wide(pens[HREFS, SIZE])
         write_value(source, link[HREF], link[HREF_END], entities, out, pens, wide(HREFS))
@@ -58,6 +63,9 @@ def merge_links(
         state = link[LINK_STATE]
         in_content = not (state & v.CHROME or document & ~state & v.MAIN)
         flags = (0 if state & v.NOFOLLOW else _FOLLOWED) | (_IN_CONTENT if in_content else 0)
+        flags |= link[MARKS] | (0 if link[MARKS] & (v.CONFIRMS | v.POSTS) else v.PLAIN)
+        is_terse = link[ANCHOR_END] - link[ANCHOR] <= _LONGEST_TERSE_ANCHOR
+        is_anchor = link[ANCHOR] == link[ANCHOR_END] and link[HINT] == link[LABEL]
         _settle_anchor(source, entities, link, out, pens)
         length = link[ANCHOR_END] - link[ANCHOR]
         merit = (length > 0) << 12 | in_content << 11 | (not has_fragment) << 10 | length
@@ -73,6 +81,13 @@ def merge_links(
             slots[slot] = count = count + 1
         first = links[slots[slot] - 1]
         first[FLAGS] |= flags
+        if is_terse and link[HINT] < link[HINT_END] and not is_anchor:
+            write_text(
+                source, link[HINT], link[HINT_END], entities, out, pens, wide(HINTS), wide(0)
+            )
+            out[HINTS, pens[HINTS, SIZE]] = NEWLINE
+            pens[HINTS, SIZE] += 1
+            links[hints, HINTED], hints = slots[slot] - 1, hints + 1
         if merit > first[MERIT]:
             first[MERIT], first[ANCHOR], first[ANCHOR_END] = merit, link[ANCHOR], link[ANCHOR_END]
 

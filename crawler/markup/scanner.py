@@ -39,8 +39,9 @@ class Scan(NamedTuple):
     images: bytes  # the addresses of those outside navigation
     hrefs: bytes  # distinct and without fragments, each ending in a zero byte
     anchors: str  # one a line
-    link_flags: bytes
+    link_flags: bytes  # with the marks
     merits: list[int]  # of the anchors: the highest is the best
+    hints: list[tuple[int, bytes]]  # the tooltips of links with terse anchors, by position
 
 
 class _Buffers:
@@ -100,10 +101,11 @@ class Scanner:
         sizes, _, unsure = pens.T.tolist()
         if any(unsure) and not repaired:
             return None
-        text, h1, notes, _, hrefs, best, images = [
+        text, h1, notes, _, hrefs, best, images, hints = [
             room.out[row, :size].tobytes() for row, size in enumerate(sizes)
         ]
         fields = iter(notes.decode().split("\0"))
+        hinted = links[: hints.count(b"\n"), anchors.HINTED].tolist() if hints else []
         return Scan(
             text.rstrip(),
             h1.decode(),
@@ -116,4 +118,5 @@ class Scanner:
             best.decode(),
             links[:count, anchors.FLAGS].astype(np.uint8).tobytes(),
             links[:count, anchors.MERIT].tolist(),
+            list(zip(hinted, hints.split(b"\n"), strict=False)),
         )

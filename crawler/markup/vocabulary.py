@@ -76,6 +76,10 @@ STANDARD = 1 << 60  # of a document: its doctype asks for no quirks
     VALUE,
     HREFLANG,
     LANG,
+    METHOD,
+    CONFIRM,
+    ONCLICK,
+    ICON,
     HIDDEN,
     MARK,
     ROLE,
@@ -85,9 +89,18 @@ STANDARD = 1 << 60  # of a document: its doctype asks for no quirks
     TYPE,
     NAME,
     HTTP_EQUIV,
-) = range(1, 18)
+) = range(1, 22)
 # With those lists, the tables of words
-TAG, ATTRIBUTE = 18, 19
+TAG, ATTRIBUTE, CONTROL = 22, 23, 24
+
+# The marks of a link, in the bits that LinkFlag leaves free. Links to one URL share theirs.
+(
+    CONFIRMS,  # asks before it goes on
+    POSTS,  # a script sends it with another method than GET
+    WARNS,  # its class, icon or label is that of a control that acts
+    BUTTON_LIKE,
+    PLAIN,  # neither confirms nor posts
+) = (1 << bit for bit in range(3, 8))
 
 SELECTED_MARK = "data-crawlrank-content"
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
@@ -156,6 +169,19 @@ WORDS = (
     (ATTRIBUTE, VALUE, "content"),
     (ATTRIBUTE, HREFLANG, "hreflang"),
     (ATTRIBUTE, LANG, "lang"),
+    (ATTRIBUTE, METHOD, "data-method data-turbo-method data-ajax-method data-http-method method"),
+    (ATTRIBUTE, METHOD, "hx-post hx-put hx-patch hx-delete data-hx-post data-hx-put data-hx-patch"),
+    (ATTRIBUTE, METHOD, "data-hx-delete up-method data-request-method data-verb formmethod"),
+    (ATTRIBUTE, METHOD, "data-post data-delete data-csrf data-csrf-token data-nonce"),
+    (ATTRIBUTE, CONFIRM, "data-confirm data-turbo-confirm data-ajax-confirm hx-confirm up-confirm"),
+    (ATTRIBUTE, CONFIRM, "data-hx-confirm wire:confirm data-confirm-message data-confirm-text"),
+    (ATTRIBUTE, CONFIRM, "data-confirmation data-confirm-title data-request-confirm confirm"),
+    (ATTRIBUTE, ONCLICK, "onclick @click x-on:click v-on:click ng-click wire:click @click.prevent"),
+    (
+        ATTRIBUTE,
+        ICON,
+        "xlink:href data-icon data-feather data-lucide icon data-action data-toggle data-bs-toggle",
+    ),
     (ATTRIBUTE, HIDDEN, "hidden"),
     (ATTRIBUTE, MARK, SELECTED_MARK),
     (ATTRIBUTE, ROLE, "role"),
@@ -175,6 +201,11 @@ WORDS = (
     (CLASS, BANNER | GUESS, "header site-header masthead banner sidebar side-bar"),
     (CLASS, BANNER | GUESS, "footer site-footer page-footer"),
     (CLASS, CONTENT, "footnote footnotes footnote-list"),
+    (CONTROL, CONFIRMS, "confirm confirmation areyousure yousure"),
+    (CONTROL, WARNS, "delete del remove destroy destructive danger trash trashcan trashbin"),
+    (CONTROL, WARNS, "deletelink submitdelete logout signout logoff poweroff unsubscribe"),
+    (CONTROL, WARNS, "tocart addtocart upvote downvote voteup votedown votearrow"),
+    (CONTROL, BUTTON_LIKE, "btn button"),
     (REL, NOFOLLOW, "nofollow ugc sponsored"),
     (REL, WANTED, "canonical alternate"),
     (TYPE, PASSWORD, "password"),

@@ -2,6 +2,7 @@
 
 from crawlrank.analysis.jit import loop, wide
 from crawlrank.crawler.markup import vocabulary as v
+from crawlrank.crawler.markup.controls import marks_of
 from crawlrank.crawler.markup.nesting import (
     NAME,
     STATE,
@@ -40,8 +41,9 @@ from crawlrank.crawler.markup.writing import (
     write_value,
 )
 
-# The columns that describe a link. The href and the label are spans of the source.
-HREF, HREF_END, ANCHOR, ANCHOR_END, LABEL, LABEL_END, LINK_STATE = range(7)
+# The columns that describe a link. The href, the label and the hint are spans of the source.
+# The label stands in for a missing anchor, and the hint tells what a terse one means.
+HREF, HREF_END, ANCHOR, ANCHOR_END, LABEL, LABEL_END, HINT, HINT_END, MARKS, LINK_STATE = range(10)
 
 NOTED_ATTRIBUTES = (v.NAME, v.HTTP_EQUIV, v.VALUE, v.REL, v.HREF, v.HREFLANG, v.LANG)
 IN_BODY, IN_HEAD, IN_NOSCRIPT = b"bhn"
@@ -76,6 +78,8 @@ def walk(
             if not (repaired or accepts_text(stack, depth) or skip_spaces(source, start) == index):
                 return GAVE_UP, 0
             if state & (v.INVISIBLE | v.INERT):
+                if link_depth and stack[depth, TRAITS] & v.TITLE:  # of an svg icon
+                    links[count - 1, HINT], links[count - 1, HINT_END] = start, index
                 continue
             if link_depth:
                 write_text(source, start, index, entities, out, pens, wide(ANCHORS), collapsed)
@@ -129,17 +133,22 @@ def walk(
                 link = links[count]
                 link[HREF], link[HREF_END] = spans[target, 0], spans[target, 1]
                 link[ANCHOR] = link[ANCHOR_END] = pens[ANCHORS, SIZE]
-                link[LABEL] = link[LABEL_END] = 0
+                link[LABEL] = link[LABEL_END] = link[HINT] = link[HINT_END] = 0
+                link[MARKS] = marks_of(source, words, spans, present, traits)
                 link[LINK_STATE] = state | traits & v.NOFOLLOW
                 link_depth = 0 if traits & v.VOID else depth + 1
                 count += 1
                 _take_label(link, spans, present)
+                _take_hint(link, spans, present)
             elif traits & v.IMAGE and link_depth:
                 _take_label(links[count - 1], spans, present)
             elif traits & v.METADATA and traits & v.WANTED and not state & v.FOREIGN:
                 _write_note(source, name_start, entities, spans, present, state, out, pens)
                 write_text(source, index, end, entities, out, pens, wide(NOTES), collapsed)
                 write_value(source, end, end, entities, out, pens, wide(NOTES))
+            if link_depth and present and not traits & (v.LINK | v.FRAME):
+                links[count - 1, MARKS] |= marks_of(source, words, spans, present, traits)
+                _take_hint(links[count - 1], spans, present)
             if traits & v.IMAGE and present >> v.SRC & 1 and not state & v.CHROME:
                 address = spans[v.SRC]
                 write_value(source, address[0], address[1], entities, out, pens, wide(IMAGES))
@@ -192,6 +201,13 @@ def _take_label(link: Table, spans: Table, present: int) -> None:
     for attribute in range(v.TOOLTIP, v.ALT - 1, -1):  # the last one taken stands
         if present >> attribute & 1 and spans[attribute, 0] < spans[attribute, 1]:
             link[LABEL], link[LABEL_END] = spans[attribute, 0], spans[attribute, 1]
+
+
+@loop
+def _take_hint(link: Table, spans: Table, present: int) -> None:
+    for attribute in (v.ARIA_LABEL, v.TOOLTIP, v.ALT):
+        if present >> attribute & 1 and link[HINT] == link[HINT_END]:
+            link[HINT], link[HINT_END] = spans[attribute, 0], spans[attribute, 1]
 
 
 @loop

@@ -26,8 +26,8 @@ from crawlrank.crawler.markup.tokens import (
     slot_of,
 )
 
-TEXT, HEADING, NOTES, ANCHORS, HREFS, BEST_ANCHORS, IMAGES = range(7)
-ROWS = 7
+TEXT, HEADING, NOTES, ANCHORS, HREFS, BEST_ANCHORS, IMAGES, HINTS = range(8)
+ROWS = 8
 SIZE, GAP, UNSURE = range(3)
 
 _SEMICOLON, _EQUALS, _RETURN, _TAB = b";=\r\t"

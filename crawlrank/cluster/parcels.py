@@ -9,7 +9,7 @@ from crawlrank.crawler.sitemaps import Alternate, Listing
 from crawlrank.crawler.state import CrawlState
 from crawlrank.storage.codes import Flag
 
-CARRIED_FLAGS = Flag.IN_SITEMAP | Flag.SEED | Flag.LINKED | Flag.FOLLOWED | Flag.VOUCHED
+CARRIED_FLAGS = Flag.IN_SITEMAP | Flag.SEED | Flag.LINKED | Flag.FOLLOWED | Flag.VOUCHED | Flag.ACTS
 
 
 @dataclass

@@ -1,0 +1,116 @@
+"""What a URL alone says about whether it acts."""
+
+import re
+from urllib.parse import parse_qsl, unquote
+
+from crawlrank.crawler import action_words as words
+from crawlrank.crawler.action_phrases import Kind, names_a_view, read_phrase, split, vocabulary
+
+_EXTENSION = re.compile(
+    r"\.(?:(php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json)|[a-z]\w{1,4})$", re.I
+)
+_ID = re.compile(r"(?!v\d+$)(?:[a-z]{1,12}[-_]?)?\d+|(?=.*\d)(?:[\da-f-]{6,}|[a-z\d]{8,})", re.I)
+_DATE_OR_PAGE = re.compile(r"/(?:(?:19|20)\d\d(?:[/-]\d\d?){0,2}|page[/-]?\d+)(?=/|$)", re.I)
+_CODE_STYLE = re.compile(r"[a-z][A-Z]|[a-z]_[a-z]")
+_TOKEN = re.compile(
+    r"csrf|xsrf|nonce|^_?token$|(authenticity|verification|security|form)_?(token|key)|sesskey|^sectok$|^sesc$",
+    re.I,
+)
+_COMMAND = re.compile(
+    r"(?:.*[_.\[-])?(?:\w*action|act|a|do|op|operation|cmd|command|task|mode|method|func|function|event|verb)\]?",
+    re.I,
+)
+# Their values are what a visitor looks for or goes on to, whatever they say.
+_SUBJECT = re.compile(
+    r"q|s|k|.*(?:query|search|term|keyword|highlight|tag|label|categor|filter|sort|redirect|return|refer).*|next|back|from|type|topic|name|word|tab",
+    re.I,
+)
+_PAGING = re.compile(
+    r"p|pg|v|m|y|.*(?:page|offset|start|limit|size|year|month|day|date|version).*", re.I
+)
+
+
+class Address:
+    def __init__(self, url: str) -> None:
+        path, _, query = url[url.index("/", 8) :].partition("?")
+        path, _, parameters = _DATE_OR_PAGE.sub("", path).partition(";")
+        extension = _EXTENSION.search(path)
+        self.is_script = bool(extension and extension[1])
+        if extension and not read_phrase(extension[0]).kind:  # but `/item.drop`
+            path = path[: extension.start()]
+        self.segments = [unquote(segment) for segment in path.split("/") if segment]
+        self.query = parse_qsl(f"{parameters}&{query}".replace(";", "&"), keep_blank_values=True)
+        self.is_file = bool(extension) and not self.is_script and not self.query
+        self.is_id = [bool(_ID.fullmatch(segment)) for segment in self.segments]
+        self.has_query_id = any(
+            is_id(value or name) and not _PAGING.fullmatch(name) for name, value in self.query
+        )
+        self.has_id = self.has_query_id or any(self.is_id)
+        folders = ["".join(split(segment)) for segment in self.segments[:-1]]
+        self._is_tags = [name in vocabulary(words.TAG_FOLDERS) for name in folders]
+        self._is_articles = [name in vocabulary(words.ARTICLE_FOLDERS) for name in folders]
+        self.is_among_articles = any(self._is_articles + self._is_tags) and not self.has_query_id
+
+    @property
+    def has_token(self) -> bool:
+        """A site puts a token against forged requests only where a request changes something."""
+        return any(value and _TOKEN.search(name) for name, value in self.query)
+
+    @property
+    def is_record(self) -> bool:
+        """Whether it names a thing and nothing more, as `/items/7` and `/item.php?id=7` do."""
+        names = [name for name, is_id in zip(self.segments, self.is_id, strict=True) if not is_id]
+        ends_in_id = self.has_query_id or (self.is_id and self.is_id[-1])
+        only_ids = all(is_id(value) for _, value in self.query)
+        return bool(ends_in_id and only_ids and names) and all(map(names_a_view, split(names[-1])))
+
+    @property
+    def acts(self) -> bool:
+        in_path = any(map(self._segment_acts, range(len(self.segments))))
+        return in_path or any(self._parameter_acts(*pair) for pair in self.query)
+
+    def _segment_acts(self, at: int) -> bool:
+        segment = self.segments[at].rpartition(":")[2]  # Special:UserLogout, /items/7:cancel
+        kind, _, objects, others = read_phrase(segment)
+        if at and kind is Kind.NOUN:
+            pair = read_phrase(f"{self.segments[at - 1]} {segment}")  # /cart/add
+            kind = kind if pair.objects or pair.others else max(kind, pair.kind)
+        is_last, has_id_after = at == len(self.segments) - 1, any(self.is_id[at + 1 :])
+        has_id = self.has_id or (not others and bool(re.search(r"\d", self.segments[at])))
+        if not kind or (at and self._is_tags[at - 1] and not has_id):
+            return False
+        if kind is Kind.NOUN:
+            follows_name = at >= 2 and not (self.is_among_articles or self.is_file or objects)
+            is_applied = self.has_query_id or any(self.is_id[:at]) or follows_name
+            takes_id = at > 0 and self.is_id[at + 1 :] == [True] and not self.is_among_articles
+            return not others and ((is_last and is_applied) or takes_id)
+        if kind is Kind.LOG_OUT and not others:
+            return not (self.is_among_articles and (self.is_file or len(split(segment)) > 3))
+        if self.is_file and (others or not has_id):
+            return False
+        if not objects and not others and len(split(segment)) == 1:  # the verb alone
+            return has_id or not (at and is_last and self._is_articles[at - 1])
+        if self.is_among_articles:
+            return has_id_after or (has_id and not others)
+        is_code = self.is_script or bool(_CODE_STYLE.search(segment))
+        return others < 2 or (others == 2 and (is_code or has_id_after))
+
+    def _parameter_acts(self, name: str, value: str) -> bool:
+        named = read_phrase(name)
+        is_verb = named.kind > Kind.NOUN or (named.kind and not named.objects and is_id(value))
+        if is_verb and not (named.others or _PAGING.fullmatch(name) or value in ("0", "false")):
+            return True
+        is_command = _COMMAND.fullmatch(name)
+        if not is_command and _SUBJECT.fullmatch(name):
+            return False
+        for part in re.split("[/:]", value)[-3:]:  # route=account/logout
+            kind, _, _, others = read_phrase(part)
+            if kind > Kind.NOUN and others <= (2 if is_command else 0):
+                return True
+            if kind and is_command and self.has_id and not others:
+                return True
+        return False
+
+
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text))
