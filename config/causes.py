@@ -45,6 +45,8 @@ class Cause(StrEnum):
     HTTP_ERROR = "http_error"
     LOGIN = "login"
     TEMPORARY_REDIRECT = "temporary_redirect"
+    # A stored page that a new crawl would not find
+    NO_PATH = "no_path"
     # Left for a later run
     WALL = "wall"
     LONG_WAIT = "long_wait"
@@ -53,6 +55,6 @@ class Cause(StrEnum):
 
 def cause_of_status(status: int) -> Cause:
     """For an error status."""
-    if status in (401, 403):
+    if status in (401, 403, 451):
         return Cause.FORBIDDEN
     return Cause.RATE_LIMITED if status == 429 else Cause.HTTP_ERROR

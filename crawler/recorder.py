@@ -183,6 +183,7 @@ class Recorder:
         else:
             return False
         store.batch.fetches[page] = fetch
+        store.batch.graph_changed |= fetch.cause != previous.cause  # it decides what is current
         targets = store.followed_targets(page)
         percent = 0 if store.is_copy(page) else LINKS_PERCENT
         if previous.redirect_to:

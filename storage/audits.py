@@ -40,8 +40,27 @@ def count_unread_sitemaps(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM sitemaps WHERE listed ISNULL").fetchone()[0])
 
 
-def read_reasons(db: Connection) -> dict[int, str]:
-    return dict(db.execute("SELECT id, reason FROM fetches WHERE reason NOTNULL"))
+def read_faults(db: Connection) -> dict[int, tuple[str, str]]:
+    """The cause and the reason of each request that had one."""
+    query = "SELECT id, cause, reason FROM fetches CROSS JOIN frontier USING (id)"
+    rows = db.execute(f"{query} WHERE cause NOTNULL AND state != {State.NEW:d}")
+    return {page: (cause, reason) for page, cause, reason in rows}
+
+
+def read_kept(db: Connection) -> dict[int, int | None]:
+    """The status that each kept page now gives, unless that was a wall's."""
+    kept = "SELECT id FROM kept_pages WHERE cause != 'wall'"
+    query = f"SELECT page, new_status FROM page_changes WHERE page IN ({kept}) ORDER BY run"
+    return dict(db.execute(query)) if db.execute(kept).fetchone() else {}
+
+
+def count_checks(db: Connection) -> list[tuple[int | None, str | None, int]]:
+    """Status, cause and number of the URLs on other sites that were checked and are not fine."""
+    return db.execute(
+        "SELECT status, cause, count(*) FROM frontier CROSS JOIN fetches USING (id)"
+        " WHERE state IN (?, ?) AND (status >= 400 OR cause NOTNULL) GROUP BY 1, 2",
+        (State.CHECKED, State.CHECK_FAILED),
+    ).fetchall()
 
 
 def pages_with_text(db: Connection) -> NDArray[np.int64]:

@@ -69,6 +69,13 @@ def read_integers(db: Connection, table: str, into: dict[str, NDArray[Any]]) -> 
             array[ids] = column
 
 
+def read_mask(db: Connection, query: str, size: int) -> NDArray[np.bool_]:
+    """Marks each `id` that the query gives."""
+    mask = np.zeros(size, np.bool_)
+    mask[parse_integers(db.execute(f"SELECT group_concat(id) FROM ({query})").fetchone()[0])] = True
+    return mask
+
+
 def read_by_id(db: Connection, table: str, column: str, ids: Column) -> Iterator[tuple[int, Any]]:
     """`(id, column)` for those of the ids that the table holds, in the order given."""
     for start in range(0, len(ids), _IDS_PER_READ):

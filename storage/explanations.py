@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from crawlrank.storage.codes import NO_DEPTH, Flag, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.freshness import ID_IS_CURRENT
 from crawlrank.storage.reports import Row, select
 
 Step = tuple[str, int, bool, str | None]  # URL, depth, whether a redirect led to it, anchor
@@ -16,8 +17,9 @@ _COUNTS_FOR_RANK = "~edges.flags & (SELECT value FROM meta WHERE key = 'ranked_f
 def facts(db: Connection, page: int) -> Row:
     query = """
         SELECT url, state, status, reason, content_type, title, depth, redirect_to, canonical,
-            noindex, duplicate_of, similarity
-        FROM pages WHERE url = (SELECT url FROM urls WHERE id = ?)"""
+            noindex, duplicate_of, similarity, fetched_at, cause,
+            ?1 NOT IN (SELECT id FROM not_current) AS is_current
+        FROM pages WHERE url = (SELECT url FROM urls WHERE id = ?1)"""
     return select(db, query, (page,))[0]
 
 
@@ -157,8 +159,8 @@ def inflows(db: Connection, node: int) -> Iterator[tuple[str, float, str | None]
 
 
 def ranked_pages(db: Connection) -> Iterator[tuple[str, float, int | None]]:
-    """URL, score and click depth."""
+    """URL, score and click depth of those that are current."""
     return db.execute(
         f"SELECT url, pagerank, nullif(depth, {NO_DEPTH}) FROM ranks CROSS JOIN urls ON id = page"
-        f" CROSS JOIN frontier USING (id) WHERE generation = {_GENERATION}"
+        f" CROSS JOIN frontier USING (id) WHERE generation = {_GENERATION} AND {ID_IS_CURRENT}"
     )

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -11,10 +12,13 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.storage import freshness
 from crawlrank.storage.cells import escape_in_json, write_csv
 from crawlrank.storage.database import Connection
 from crawlrank.storage.files import written_whole
 from crawlrank.storage.graph_files import Outlinks, RankedGraph, gexf, graphml
+
+log = logging.getLogger(__name__)
 
 TABLES = (
     "scores",
@@ -28,18 +32,22 @@ TABLES = (
     "reverse_scores",
     "host_scores",
 )
-_RANKED_PAGES = """
-    SELECT scores.*, title, depth, host FROM scores JOIN pages USING (url)
-    ORDER BY pagerank DESC, url"""
+_RANKED = (
+    "SELECT scores.*, title, depth, host, fetched_at, cause FROM scores JOIN pages USING (url)"
+)
+_NODES = f"{_RANKED} ORDER BY pagerank DESC, url"  # a graph needs them all
+_RANKED_PAGES = f"{_RANKED} WHERE {freshness.URL_IS_CURRENT} ORDER BY pagerank DESC, url"
 # A page that is folded into another has the scores of that one.
-_CORPUS = """
-    SELECT urls.url, title, lang, text, pagerank, link_score, hub, authority, noindex
+_CORPUS = f"""
+    SELECT urls.url, title, lang, text, pagerank, link_score, hub, authority, noindex,
+        fetched_at, cause
     FROM (
         SELECT stand_ins.page AS id, ranks.* FROM stand_ins JOIN ranks ON ranks.page = node
         WHERE generation = (SELECT value FROM meta WHERE key = 'generation')
         ORDER BY pagerank DESC, id LIMIT -1
     ) CROSS JOIN texts USING (id) JOIN urls USING (id) JOIN fetches USING (id)
-    WHERE text != '' AND redirect_to IS NULL AND id NOT IN (SELECT id FROM copies)"""
+    WHERE text != '' AND redirect_to IS NULL AND id NOT IN (SELECT id FROM copies)
+        AND {freshness.ID_IS_CURRENT}"""
 _REALS = "pagerank link_score hub authority weight score similarity opic cheirank"
 _INTEGERS = (
     "inlinks outlinks depth status fetch_order noindex in_sitemap nofollow in_content pages run "
@@ -60,6 +68,12 @@ def export(db: Connection, path: Path, table: str | None, outlinks: Iterable[Out
         raise UsageError(f"{path} must end in .{', .'.join(extensions)}, with or without .gz")
     if table is not None and (table not in TABLES or extension in _GRAPH_FORMATS):
         raise UsageError(f"--table is one of {', '.join(TABLES)}, and is not for graph files")
+    for notice in freshness.kept_notices(db):
+        log.warning("%s", notice)
+    if freshness.count_not_current(db):
+        is_whole = table or extension in _GRAPH_FORMATS
+        fate = "a table or a graph keeps them" if is_whole else "they are left out"
+        log.warning("`pages.cause` marks the pages that are not current; %s", fate)
     with ExitStack() as stack:
         file = stack.enter_context(written_whole(path))
         if name.endswith(".gz"):
@@ -85,7 +99,7 @@ def _ranked_graph(db: Connection, outlinks: Iterable[Outlinks]) -> RankedGraph:
     topics: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for topic, url, score in db.execute("SELECT topic, url, score FROM topic_scores"):
         topics[f"topic_{topic}"][url] = score
-    cursor = db.execute(_RANKED_PAGES)
+    cursor = db.execute(_NODES)
     names = [column[0] for column in cursor.description][1:]
     types = {name: _TYPES.get(name, "string") for name in names} | dict.fromkeys(topics, "double")
 

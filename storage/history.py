@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import parse_integers
-from crawlrank.storage.codes import NO_DEPTH
+from crawlrank.storage.codes import NO_DEPTH, Flag, State
 from crawlrank.storage.database import Connection, get_meta
 
 _SCORE = np.dtype("<f8")
@@ -88,12 +88,54 @@ def changes_since(
 
 
 def read_outcomes(db: Connection) -> Iterator[tuple[Any, ...]]:
-    """Page, URL, state, status, redirect target, digest and reason of every known URL."""
+    """Page, URL, state, status, redirect target, digest, reason, cause and flags of every URL."""
     return db.execute(
         "SELECT id, url, frontier.state, status, redirect_to, digest,"
-        " coalesce(states.reason, fetches.reason) FROM urls CROSS JOIN frontier USING (id)"
-        " LEFT JOIN states ON code = frontier.state LEFT JOIN fetches USING (id)"
+        " coalesce(states.reason, fetches.reason), coalesce(states.cause, fetches.cause), flags"
+        " FROM urls CROSS JOIN frontier USING (id)"
+        " JOIN states ON code = frontier.state LEFT JOIN fetches USING (id)"
     )
+
+
+def count_compared(db: Connection, start: CrawlStart) -> tuple[int, int]:
+    """How many of the URLs stored before this crawl it has requested, and how many there are."""
+    query = f"""
+        SELECT count(*) FILTER (
+            WHERE id IN (SELECT page FROM page_changes WHERE run >= :run)
+                OR (:is_refresh AND fetched_at >= :started_at AND NOT is_due)
+        ), count(*)
+        FROM (  -- a failed request leaves its page due, too
+            SELECT *, flags & {Flag.DUE} AND ifnull(status, 999) < 400 AS is_due
+            FROM fetches CROSS JOIN frontier USING (id)
+        ) WHERE state IN ({State.FETCHED:d}, {State.FAILED:d})
+            AND NOT ifnull(fetch_order > :fetch_order, 0)
+            AND id NOT IN (SELECT page FROM page_changes WHERE run >= :run AND change = 'new')"""
+    compared, stored = db.execute(query, start._asdict()).fetchone()
+    # Times are in whole seconds, so those of the crawl before may pass for this one's.
+    requests = """
+        SELECT CASE count(*) WHEN count(counts) THEN sum(json_extract(counts, '$.pages')) END
+        FROM runs WHERE id >= ? AND kind IN ('crawl', 'refresh')"""
+    (most,) = db.execute(requests, (start.run,)).fetchone()
+    return compared if most is None else min(compared, most), stored
+
+
+def named_by(db: Connection, page: int) -> list[str]:
+    """The URLs to which the page leads a crawl."""
+    query = """
+        SELECT url FROM urls WHERE id IN (
+            SELECT target FROM edges WHERE source = ?1
+            UNION ALL SELECT target FROM hreflangs WHERE source = ?1
+            UNION ALL SELECT redirect_to FROM fetches WHERE id = ?1
+            UNION ALL SELECT canonical FROM fetches WHERE id = ?1)"""
+    return [url for (url,) in db.execute(query, (page,))]
+
+
+def has_read_sitemaps(db: Connection) -> bool:
+    """Whether the crawl looked for sitemaps, and read each one that exists."""
+    query = """
+        SELECT min(listed NOTNULL AND ifnull(problem, '') IN ('', 'HTTP 404', 'HTTP 410'))
+        FROM sitemaps"""
+    return bool(db.execute(query).fetchone()[0])
 
 
 def content_of(db: Connection, page: int) -> dict[str, object]:

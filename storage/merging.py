@@ -23,6 +23,7 @@ _PAGE_COLUMNS = {
     "page_hreflangs": ("source", "target"),
     "sitemap_hreflangs": ("source", "target"),
     "page_changes": ("page",),
+    "pathless": ("id",),
     "signatures": ("id",),
     "copies": ("id", "original"),
     "sitemaps": (),

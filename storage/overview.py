@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from crawlrank.storage.bulk import id_limit, read_integers
 from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.freshness import ID_IS_CURRENT, fetch_period
 from crawlrank.storage.reports import Listing, Row, select
 
-_CURRENT = "generation = (SELECT value FROM meta WHERE key = 'generation')"
+_LATEST = "generation = (SELECT value FROM meta WHERE key = 'generation')"
 _VISITED = f"({State.FETCHED:d}, {State.FAILED:d}, {State.IMPORTED:d})"
 _SCORES = "pagerank, link_score, inlinks, outlinks"
 
@@ -30,7 +31,7 @@ def ranked_pages(db: Connection) -> RankedPages:
     depth, order = np.full(size, NO_DEPTH, np.int32), np.zeros(size, np.int64)
     read_integers(db, "frontier", {"depth": depth})
     read_integers(db, "fetches", {"ifnull(fetch_order, 0)": order})
-    rows = db.execute(f"SELECT page, pagerank FROM ranks WHERE {_CURRENT}")
+    rows = db.execute(f"SELECT page AS id, pagerank FROM ranks WHERE {_LATEST} AND {ID_IS_CURRENT}")
     ranks = np.fromiter(rows, [("page", np.int64), ("pagerank", np.float64)])
     return RankedPages(
         ranks["pagerank"], depth[ranks["page"]], order[ranks["page"]], int(order.max())
@@ -45,13 +46,15 @@ def list_pages(
     order: str = "pagerank",
     descending: bool = True,
     containing: str = "",
+    only_current: bool = False,
 ) -> Listing:
     """The URLs that were requested, imported or ranked. `order` is one of `PAGE_ORDERS`."""
     query = f"""
-        SELECT url, title, status, nullif(depth, {NO_DEPTH}) AS depth, {_SCORES}
+        SELECT url, title, status, nullif(depth, {NO_DEPTH}) AS depth, {_SCORES},
+            {ID_IS_CURRENT} AS is_current
         FROM urls CROSS JOIN frontier USING (id) LEFT JOIN fetches USING (id)
-        LEFT JOIN ranks ON page = urls.id AND {_CURRENT}
-        WHERE (state IN {_VISITED} OR pagerank NOTNULL)
+        LEFT JOIN ranks ON page = urls.id AND {_LATEST}
+        WHERE (state IN {_VISITED} OR pagerank NOTNULL) {"AND is_current" * only_current}
             AND (:part = '' OR instr(lower(url || ' ' || ifnull(title, '')), lower(:part)))
         ORDER BY {order} {"DESC" if descending else "ASC"} NULLS LAST, url
         LIMIT :limit OFFSET :offset"""
@@ -62,7 +65,7 @@ def describe_page(db: Connection, page: int) -> Row:
     query = f"""
         SELECT pages.*, {_SCORES},
             (SELECT count(*) + 1 FROM ranks AS other
-                WHERE {_CURRENT} AND other.pagerank > scores.pagerank) AS position
+                WHERE {_LATEST} AND other.pagerank > scores.pagerank) AS position
         FROM pages LEFT JOIN scores USING (url) WHERE url = (SELECT url FROM urls WHERE id = ?)"""
     return select(db, query, (page,))[0]
 
@@ -72,9 +75,10 @@ def page_links(db: Connection, page: int, *, incoming: bool, limit: int) -> tupl
     here, there = ("target", "source") if incoming else ("source", "target")
     wanted = f"{here} = ? AND source != target"
     query = f"""
-        SELECT url, anchor, status, pagerank, edges.flags & {LinkFlag.FOLLOWED} = 0 AS nofollow
+        SELECT url, anchor, status, pagerank, {ID_IS_CURRENT} AS is_current,
+            edges.flags & {LinkFlag.FOLLOWED} = 0 AS nofollow
         FROM edges CROSS JOIN urls ON id = {there} LEFT JOIN fetches USING (id)
-        LEFT JOIN ranks ON page = {there} AND {_CURRENT}
+        LEFT JOIN ranks ON page = {there} AND {_LATEST}
         WHERE {wanted} ORDER BY ifnull(status, 0) >= 400 DESC, pagerank DESC, url LIMIT ?"""
     (count,) = db.execute(f"SELECT count(*) FROM edges WHERE {wanted}", (page,)).fetchone()
     return count, select(db, query, (page, limit))
@@ -108,6 +112,14 @@ def last_gathering(db: Connection) -> Row | None:
         SELECT kind, ifnull(finished_at, started_at) AS at FROM runs
         WHERE kind IN ('crawl', 'refresh', 'import') ORDER BY id DESC"""
     return next(iter(select(db, query, limit=1)), None)
+
+
+def newest_data(db: Connection) -> str | None:
+    """When the newest page was fetched, or else when the graph was imported."""
+    if period := fetch_period(db):
+        return period.last
+    run = last_gathering(db)
+    return run["at"] if run and run["kind"] == "import" else None
 
 
 def edition(db: Connection) -> tuple[object, ...]:

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from crawlrank.config import limits
+from crawlrank.storage import freshness
 from crawlrank.storage.codes import NO_DEPTH, Flag, State
 from crawlrank.storage.database import Connection, get_meta
 
@@ -18,6 +19,7 @@ _UNKNOWN = ("queued", None, None, None)
 _TITLE = "(SELECT title FROM urls JOIN fetches USING (id) WHERE urls.url = best.url) AS title"
 _WAITING = f"(state IN ({State.QUEUED:d}, {State.TO_CHECK:d}) OR flags & {Flag.DUE})"
 _NAMED = "NOT (url LIKE '%/sitemap.xml' AND problem IS 'HTTP 404')"  # as against a wrong guess
+_ANSWERS = f"(SELECT status FROM fetches WHERE {freshness.ID_IS_CURRENT})"
 MOST_DETAILS = 20
 
 # For each order of `top`: the rows, and the column that sorts them.
@@ -55,7 +57,8 @@ def top(db: Connection, by: str, topic: str | None, limit: int) -> Listing:
     rows, order = RANKINGS[by]
     if topic is not None:
         rows, order = "SELECT url, score FROM topic_scores WHERE topic = :topic", "score"
-    best = f"SELECT * FROM ({rows}) ORDER BY {order} DESC, 1 LIMIT :limit"
+    current = "" if by == "host" else f"WHERE {freshness.URL_IS_CURRENT}"
+    best = f"SELECT * FROM ({rows}) {current} ORDER BY {order} DESC, 1 LIMIT :limit"
     query = best if by == "host" else f"SELECT *, {_TITLE} FROM ({best}) AS best"
     return select(db, query, {"topic": topic, "limit": limit or -1})
 
@@ -70,7 +73,8 @@ def duplicates(db: Connection, limit: int) -> Listing:
 
 
 def find_page(db: Connection, url: str) -> int | None:
-    row = db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
+    query = "SELECT id FROM urls LEFT JOIN frontier USING (id) WHERE url = ? AND state IS NOT ?"
+    row = db.execute(query, (url, State.NEW)).fetchone()
     return row[0] if row else None
 
 
@@ -138,7 +142,9 @@ def _leads_on(_: str, status: int | None, reason: str | None, redirect_to: str |
 def status(db: Connection, findings: Iterable[StatusRow] | None = None) -> Listing:
     """`findings` stand for those of this file, if the pages are elsewhere."""
     rows = status_of_pages(db, seed_outcomes(db)) if findings is None else findings
-    return Listing(("section", "name", "value"), chain(rows, _last_runs(db)))
+    ending = freshness.last_ending(db)
+    notices = [("notice", "not done", str(ending))] if ending and not ending.is_done else []
+    return Listing(("section", "name", "value"), chain(notices, rows, _last_runs(db)))
 
 
 def status_of_pages(db: Connection, seeds: Iterable[Row]) -> Iterator[StatusRow]:
@@ -151,11 +157,17 @@ def status_of_pages(db: Connection, seeds: Iterable[Row]) -> Iterator[StatusRow]
         yield "pages", name, sum(pages for state, _, pages in by_code if state == name)
     for name, rows in (("duplicates", "copies"), ("ranked", "scores")):
         yield "pages", name, db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+    not_current = freshness.count_not_current(db)
+    yield "pages", "not current", sum(not_current.values())
+    yield "pages", "kept after a fault", freshness.count_kept(db)
+    yield from (("not current", why, pages) for why, pages in not_current.items())
+    if period := freshness.fetch_period(db):
+        yield from (("fetched", end, time) for end, time in period._asdict().items())
     for name, rows in (("found", "edges"), ("invalid", "bad_hrefs")):
         yield "links", name, db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
     yield from (("skipped", reason, pages) for _, reason, pages in by_code if reason)
     for section, query in (
-        ("status", f"SELECT code || '', pages FROM ({_tally('fetches', 'status', 200)})"),
+        ("status", f"SELECT code || '', pages FROM ({_tally(_ANSWERS, 'status', 200)})"),
         ("problem", "SELECT reason, count(*) FROM fetches WHERE reason NOTNULL GROUP BY 1"),
         (
             "sitemap",
@@ -173,7 +185,9 @@ def status_of_pages(db: Connection, seeds: Iterable[Row]) -> Iterator[StatusRow]
 
 
 def _last_runs(db: Connection) -> Iterator[StatusRow]:
-    latest = "SELECT kind, started_at, outcome, counts, max(id) FROM runs GROUP BY kind ORDER BY 5"
+    latest = """
+        SELECT kind, started_at, outcome || ifnull(': ' || rtrim(reason, '.'), ''), counts, max(id)
+        FROM runs GROUP BY kind ORDER BY 5"""
     for kind, started_at, outcome, counts, _ in db.execute(latest):
         numbers = (
             f", {name} {round(n, 1):,}" for name, n in json.loads(counts or "{}").items() if n

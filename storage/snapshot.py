@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import id_limit, parse_integers, read_integers
+from crawlrank.storage.bulk import id_limit, parse_integers, read_integers, read_mask
 from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection
 
@@ -27,6 +27,7 @@ class PageColumns:
     noindex: NDArray[np.bool_]
     redirect_to: Ints
     canonical: Ints
+    refused: NDArray[np.bool_]  # kept as stored, though the site now turns the crawl away
 
     @property
     def succeeded(self) -> NDArray[np.bool_]:
@@ -36,7 +37,7 @@ class PageColumns:
 def read_pages(db: Connection) -> PageColumns:
     size = id_limit(db)
     types = (np.uint8, np.uint8, np.int32, np.int32, np.int16, np.bool_, np.int32, np.int32)
-    pages = PageColumns(*(np.zeros(size, kind) for kind in types))  # type: ignore[arg-type]
+    pages = PageColumns(*(np.zeros(size, kind) for kind in (*types, np.bool_)))  # type: ignore[arg-type]
     read_integers(
         db, "frontier", {name: getattr(pages, name) for name in ("state", "flags", "depth")}
     )
@@ -44,6 +45,7 @@ def read_pages(db: Connection) -> PageColumns:
         read_integers(db, "urls", {"host": pages.host})
     fetched = ("status", "noindex", "redirect_to", "canonical")
     read_integers(db, "fetches", {f"ifnull({name}, 0)": getattr(pages, name) for name in fetched})
+    pages.refused[:] = read_mask(db, "SELECT id FROM refused_pages", size)
     return pages
 
 

@@ -48,7 +48,8 @@ def read_topics(db: Connection) -> Iterator[Topic]:
 
 def matching_pages(db: Connection, globs: Sequence[str]) -> list[int]:
     matches = url_matcher(globs)
-    urls = db.execute("SELECT id, url FROM urls") if globs else ()
+    known = f"SELECT id, url FROM urls CROSS JOIN frontier USING (id) WHERE state != {State.NEW:d}"
+    urls = db.execute(known) if globs else ()
     return [page for page, url in urls if matches(url)]
 
 

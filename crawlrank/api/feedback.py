@@ -12,6 +12,7 @@ from crawlrank.api.settling import last_ranked_graph
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.paths import read_not_current
 from crawlrank.storage.reports import Listing
 
 UNMARKED = 0.5
@@ -41,7 +42,8 @@ def related(
 
     liked, disliked = marked(db, relevant, irrelevant, node_for)
     scores, lifts = personalised(graph, liked, disliked, unmarked, get_meta(db, "ranked_damping"))
-    best = np.argsort(-(lifts if sort == "lift" else scores), kind="stable")[: limit or None]
+    best = np.argsort(-(lifts if sort == "lift" else scores), kind="stable")
+    best = best[~read_not_current(db, len(folding.node_of))[folding.pages[best]]][: limit or None]
     urls = (url for _, url in read_by_id(db, "urls", "url", folding.pages[best]))
     rows = zip(urls, scores[best].tolist(), lifts[best].tolist(), strict=True)
     return Listing(("url", "score", "lift"), rows)

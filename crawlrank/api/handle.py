@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.storage import topics
+from crawlrank.storage import freshness, topics
 from crawlrank.storage.database import Connection, connect, get_meta, transaction
 
 log = logging.getLogger(__name__)
@@ -20,8 +20,9 @@ Names = str | Iterable[str]
 class Handle:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        with connect(self.path, sharded=True):
-            pass
+        self._caveat: str | None = None
+        with connect(self.path, sharded=True) as db:
+            self._warn_unless_done(db)
 
     def __repr__(self) -> str:
         return f"crawlrank.open({str(self.path)!r})"
@@ -35,9 +36,16 @@ class Handle:
     @contextmanager
     def _ranked(self, *, required: bool = True) -> Iterator[Connection]:
         with connect(self.path) as db, transaction(db, "DEFERRED"):
+            self._warn_unless_done(db)
             if required:
                 require_scores(db)
             yield db
+
+    def _warn_unless_done(self, db: Connection) -> None:
+        """Says how the last crawl ended, unless this handle has said so already."""
+        said, self._caveat = self._caveat, freshness.caveat(db)
+        if self._caveat not in (None, said):
+            log.warning("%s: %s", self.path, self._caveat)
 
 
 def require_scores(db: Connection, kind: str = "rank") -> None:

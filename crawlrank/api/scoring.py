@@ -16,6 +16,7 @@ from crawlrank.config.settings import Settings
 from crawlrank.storage import resume, snapshot
 from crawlrank.storage.database import Connection, set_meta, transaction
 from crawlrank.storage.history import keep_earlier_scores
+from crawlrank.storage.paths import write_pathless
 from crawlrank.storage.runs import finish_run, recorded_run
 from crawlrank.storage.scores import Generation, write_copies, write_depths
 from crawlrank.storage.topics import matching_pages, read_topics
@@ -56,6 +57,7 @@ def score(
             keep_earlier_scores(db, earlier)
             write_copies(db, old_copies, settled.copies)
             write_depths(db, settled.moved, settled.depths)
+            write_pathless(db, np.flatnonzero(settled.pathless))
             set_meta(db, ranked_flags=required_flags(settings), ranked_damping=settings.damping)
         set_meta(db, **{f"{kind}_basis": basis})
         finish_run(db, run, "done", counts, solution.iterations, solution.residual)

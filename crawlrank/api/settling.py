@@ -11,9 +11,10 @@ from crawlrank.analysis.depth import click_depths
 from crawlrank.analysis.duplicates import candidate_clusters, match_in_order
 from crawlrank.analysis.folding import Folding, Mask, believable, fold_pages, make_folding
 from crawlrank.analysis.graph import Graph, Ints
+from crawlrank.api import reach
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.urls import host_of, site_of
-from crawlrank.storage import resume, snapshot
+from crawlrank.storage import history, resume, snapshot
 from crawlrank.storage.bulk import id_limit, read_by_id
 from crawlrank.storage.codes import Flag, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
@@ -33,6 +34,7 @@ class Settled:
     copies: Copies
     moved: NDArray[np.int64]  # the pages whose depth has changed
     depths: Ints  # of those
+    pathless: Mask  # by page id
     ghosts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @property
@@ -58,12 +60,15 @@ def settle_pages(
     depths = click_depths(Graph(links.offsets, links.targets), pages.redirect_to, given_seeds(db))
     moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
 
-    sites, is_node, canonicals, is_named = read_claims(db, pages)
+    pathless = np.zeros(len(depths), np.bool_)
+    if history.was_refreshed(db):  # only a refresh takes links away
+        pathless = reach.pathless(db, pages, links, depths)
+    sites, is_node, canonicals, is_named = read_claims(db, pages, pathless)
     precedence = precedence_in(pages, is_named, depths)
     copies = _group_duplicates(db, is_node, precedence, settings.similarity)
     originals = originals_to_fold_into(db, settings, copies.items(), sites)
     if settings.include_unfetched:
-        is_node[1:] = pages.state[1:] != State.NEW
+        is_node[1:] = ((pages.state != State.NEW) & ~pathless)[1:]
     folding = fold_pages(is_node, sites, pages.redirect_to, canonicals, originals)
     return Settled(
         folding,
@@ -74,6 +79,7 @@ def settle_pages(
         copies,
         moved,
         depths[moved],
+        pathless,
     )
 
 
@@ -86,11 +92,14 @@ def sites_of(db: Connection, pages: snapshot.PageColumns) -> Ints:
     return _group_origins(db, site_of)[pages.host]
 
 
-def read_claims(db: Connection, pages: snapshot.PageColumns) -> tuple[Ints, Mask, Ints, Mask]:
+def read_claims(
+    db: Connection, pages: snapshot.PageColumns, pathless: Mask
+) -> tuple[Ints, Mask, Ints, Mask]:
     """Each page's site, whether it is a node, its canonical, and whether it is named as one."""
     sites = sites_of(db, pages)
-    is_node = pages.succeeded | (pages.state == State.IMPORTED)
+    is_node = (pages.succeeded & ~pathless) | (pages.state == State.IMPORTED)
     canonicals = believable(pages.canonical, is_node, sites)
+    canonicals[pages.refused[canonicals]] = 0  # a live page must not vanish into a forbidden one
     is_named = np.zeros(len(canonicals), np.bool_)
     is_named[canonicals] = True
     return sites, is_node, canonicals, is_named
@@ -99,7 +108,8 @@ def read_claims(db: Connection, pages: snapshot.PageColumns) -> tuple[Ints, Mask
 def precedence_in(pages: snapshot.PageColumns, is_named: Mask, depths: Ints) -> Precedence:
     def precedence(page: int, url: str) -> tuple[object, ...]:
         noindex, in_sitemap = pages.noindex.item(page), pages.flags.item(page) & Flag.IN_SITEMAP
-        return noindex, not is_named.item(page), not in_sitemap, depths.item(page), len(url), url
+        standing = pages.refused.item(page), noindex, not is_named.item(page), not in_sitemap
+        return *standing, depths.item(page), len(url), url
 
     return precedence
 

@@ -13,7 +13,7 @@ from crawlrank.api.site.methods import GROUPINGS, NEEDY_PAGES
 from crawlrank.cli import options
 from crawlrank.cli.display import say
 from crawlrank.cli.output import listing
-from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.errors import CrawlrankError, Incomplete
 from crawlrank.storage.reports import Listing
 
 _MANY_ROWS = 100
@@ -22,7 +22,12 @@ _MANY_ROWS = 100
 @click.command(epilog=f"The kinds: {', '.join(KINDS)}.")
 @options.database
 @click.option("--kind", multiple=True, metavar="KIND", help="List only this kind.")
-@click.option("--fail-on", multiple=True, metavar="KIND", help="Exit with 1 on this kind, or any.")
+@click.option(
+    "--fail-on",
+    multiple=True,
+    metavar="KIND",
+    help="Exit with 1 on this kind, or any; with 3 if the crawl is incomplete.",
+)
 @click.option(
     "--by",
     type=click.Choice(GROUPINGS, case_sensitive=False),
@@ -49,11 +54,14 @@ def audit(db: Path, fail_on: tuple[str, ...], **choices: Any) -> Listing:
     def conclude() -> None:
         with suppress(BrokenPipeError):
             sys.stdout.flush()
-        say(f"found {tally(kinds_named(choices['kind'] or ['all'])) or 'nothing to fix'}")
+        found = tally(kinds_named(choices["kind"] or ["all"])) or "nothing to fix"
+        say(f"found {found}" + " in what was fetched" * bool(rows.incomplete))
         if len(rows) > _MANY_ROWS and choices["by"] == "finding":
             say("`--by url` and `--by kind` add them up")
         if failures := tally(fatal):
             raise CrawlrankError(f"the audit fails on {failures}")
+        if fatal and rows.incomplete:
+            raise Incomplete(f"the audit cannot pass, since {rows.incomplete}")
 
     return rows
 

@@ -17,7 +17,7 @@ from crawlrank.storage.reports import MOST_DETAILS, Answers, Row, StatusRow
 from crawlrank.storage.runs import timestamp
 from crawlrank.storage.shards import write_top
 
-_SECTIONS = ("pages", "links", "skipped", "status", "problem", "sitemap", "trap", "seed")
+_SECTIONS = ("pages", "fetched", "links", "skipped", "status", "problem", "sitemap", "trap", "seed")
 _WHOLE_SECTIONS = ("pages", "links", "seed")
 
 
@@ -84,6 +84,8 @@ def _add_up(parts: Iterable[list[StatusRow]]) -> list[StatusRow]:
     sections: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
     for section, name, value in (row for part in parts for row in part):
         values = sections.setdefault(section, {})
+        if section == "fetched" and name in values:
+            value = (min if name == "first" else max)(value, values[name])
         values[name] = values.get(name, 0) + value if isinstance(value, int) else value
     rows: list[StatusRow] = []
     for section, values in sections.items():

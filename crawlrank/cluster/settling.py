@@ -8,14 +8,14 @@ from xxhash import xxh3_64_digest
 from crawlrank.analysis.depth import click_depths, shorten_depths
 from crawlrank.analysis.folding import Folding, Mask, fold_links
 from crawlrank.analysis.graph import Graph, Ints
-from crawlrank.api import settling
+from crawlrank.api import reach, settling
 from crawlrank.api.settling import Settled
 from crawlrank.cluster.duplicates import group_duplicates
 from crawlrank.cluster.exchange import Exchange, GraphPeers, Names, Wires
 from crawlrank.cluster.folding import fold_across_shards, move_outlinks
 from crawlrank.config.settings import Settings
 from crawlrank.storage import resume, snapshot
-from crawlrank.storage.codes import FOREIGN
+from crawlrank.storage.codes import FOREIGN, NO_DEPTH
 from crawlrank.storage.database import Connection
 from crawlrank.storage.links import read_links
 
@@ -29,19 +29,25 @@ def settle_part(exchange: Exchange, db: Connection, settings: Settings) -> Settl
     foreign = np.flatnonzero(exchange.is_foreign(names))
     wires = Wires(exchange, names[foreign])
 
-    sites, is_node, canonicals, is_named = settling.read_claims(db, pages)
-    wires.push(is_named[foreign], is_named, np.logical_or)
     links = read_links(db, len(names))
     graph = Graph(links.offsets, links.targets)
     depths = click_depths(graph, pages.redirect_to, settling.given_seeds(db))
     _follow_paths_across(exchange, wires, foreign, graph, pages.redirect_to, depths)
     moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
 
+    def spread(ways: Graph, starts: Mask) -> Mask:
+        steps = np.where(reach.spread(ways, starts), np.int32(0), np.int32(NO_DEPTH))
+        _follow_paths_across(exchange, wires, foreign, ways, np.zeros_like(steps), steps)
+        return np.asarray(steps != NO_DEPTH)
+
+    pathless = reach.pathless(db, pages, links, depths, spread, exchange.total)
+    sites, is_node, canonicals, is_named = settling.read_claims(db, pages, pathless)
+    wires.push(is_named[foreign], is_named, np.logical_or)
     precedence = settling.precedence_in(pages, is_named, depths)
     copies = group_duplicates(exchange, db, is_node, precedence, settings.similarity)
     nearby = ((page, match) for page, match in copies.items() if match[0] > 0)  # sites are whole
     originals = settling.originals_to_fold_into(db, settings, nearby, sites)
-    is_node = is_own if settings.include_unfetched else is_node
+    is_node = is_own & ~pathless if settings.include_unfetched else is_node
     pointers = pages.redirect_to, canonicals, originals
     stands_for, gives_outlinks = fold_across_shards(exchange, names, is_node, sites, pointers)
 
@@ -62,6 +68,7 @@ def settle_part(exchange: Exchange, db: Connection, settings: Settings) -> Settl
         copies,
         moved,
         depths[moved],
+        pathless,
         -ghosts,
     )
 

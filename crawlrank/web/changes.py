@@ -1,6 +1,7 @@
 """What a refresh found to have changed."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from crawlrank.api.site.diff_crawls import between_crawls
 from crawlrank.storage import history, overview
@@ -19,12 +20,18 @@ _NAMES = {
 }
 
 
-def changes_by_name(db: Connection) -> dict[str, list[Row]] | None:
+class Changes(NamedTuple):
+    by_name: dict[str, list[Row]]
+    partial: str  # what was compared, if that is not everything
+
+
+def changes(db: Connection) -> Changes | None:
     """None unless the last crawl was a refresh. A resumed crawl adds pages that are not new."""
-    run = overview.last_gathering(db)
-    if not run or run["kind"] != "refresh" or len(history.crawl_starts(db)) < 2:
+    run, starts = overview.last_gathering(db), history.crawl_starts(db)
+    if not run or run["kind"] == "import" or len(starts) < 2 or not starts[0].is_refresh:
         return None
-    found = defaultdict(list)
-    for row in between_crawls(db, _LEAST_MOVE, 0):
+    found, rows = defaultdict(list), between_crawls(db, _LEAST_MOVE, 0)
+    for row in rows:
         found[row["change"]].append(row)
-    return {name: found[change] for change, name in _NAMES.items() if found[change]}
+    by_name = {name: found[change] for change, name in _NAMES.items() if found[change]}
+    return Changes(by_name, rows.partial)

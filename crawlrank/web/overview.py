@@ -9,7 +9,7 @@ from crawlrank.api.site.audit import Audit
 from crawlrank.storage import overview, reports
 from crawlrank.storage.database import Connection
 from crawlrank.web import charts, link_map
-from crawlrank.web.changes import changes_by_name
+from crawlrank.web.changes import changes
 from crawlrank.web.problems import list_problems, problem_rows
 from crawlrank.web.rendering import render
 from crawlrank.web.sections import sections
@@ -29,14 +29,18 @@ def overview_page(
     for row in reports.status(db):
         status[row["section"]][row["name"]] = row["value"]
     problems = list_problems(audit)
-    best = [page for page in overview.list_pages(db, rows) if page["pagerank"] is not None]
+    best = [
+        page
+        for page in overview.list_pages(db, rows, only_current=True)
+        if page["pagerank"] is not None
+    ]
     values = {
         "site": site,
         "status": status,
         "outcomes": list(_outcomes(status)),
         "problems": problems,
         "findings": {problem.kind: problem_rows(db, audit, problem, rows) for problem in problems},
-        "changes": changes_by_name(db),
+        "changes": changes(db),
         "suggestions": suggest and suggestion_values(db, None),
         "best": best,
         **(_pictures(db, site, best) if best else {}),
@@ -54,6 +58,8 @@ def _outcomes(status: dict[str, dict[str, Any]]) -> Iterator[tuple[str, int]]:
     for name, state in (("No usable answer", "failed"), ("Still to fetch", "queued")):
         if status["pages"][state]:
             yield name, status["pages"][state]
+    for why, count in status["not current"].items():
+        yield f"Not current: {why}", count
     for reason, count in status["skipped"].items():
         yield f"Skipped: {reason}", count
 

@@ -1,12 +1,12 @@
 """What every page says of the crawl as a whole."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
 
 from crawlrank.api.site.coverage import coverage
 from crawlrank.config.wording import counted
 from crawlrank.crawler.urls import host_of
-from crawlrank.storage import overview, reports
+from crawlrank.storage import freshness, overview, reports
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.web.text import shortened
 
@@ -19,6 +19,7 @@ class Site:
     home: str | None = None  # the origin to leave out of URLs, where there is only one
     subtitle: str = ""
     notices: tuple[str, ...] = ()
+    caveat: str = ""  # how the last crawl ended, unless it was done
 
 
 def describe_site(db: Connection, title: str | None = None) -> Site:
@@ -26,12 +27,6 @@ def describe_site(db: Connection, title: str | None = None) -> Site:
     origins = overview.origins(db, _HOSTS_NAMED + 1)
     hosts = ", ".join(dict.fromkeys(map(host_of, origins[:_HOSTS_NAMED])))
     name = hosts + " and others" * (len(origins) > _HOSTS_NAMED) or "Link graph"
-    gathered = ""
-    if run := overview.last_gathering(db):
-        day = datetime.fromisoformat(run["at"])
-        gathered = (
-            f"{'Imported' if run['kind'] == 'import' else 'Crawled'} on {day.day} {day:%B %Y}"
-        )
 
     notices = []
     if failed := [seed for seed in reports.seed_outcomes(db) if seed["problem"]]:
@@ -43,6 +38,7 @@ def describe_site(db: Connection, title: str | None = None) -> Site:
         notices.append(f"This crawl is partial ({', '.join(gaps)}). There may be more to find.")
     if seen.unchecked:
         notices.append(f"The crawl did not check {seen.unchecked}.")
+    notices += [f"{notice}." for notice in freshness.kept_notices(db)]
     if not (basis := get_meta(db, "rank_basis")):
         notices.append("The pages are not ranked yet. `crawlrank rank` adds scores and pictures.")
     elif basis[0] != get_meta(db, "revision"):
@@ -52,4 +48,18 @@ def describe_site(db: Connection, title: str | None = None) -> Site:
         )
     home = origins[0] if len(origins) == 1 else None
     about = name if title else shortened(overview.start_title(db) or "", 80)
-    return Site(title or name, home, " · ".join(filter(None, (about, gathered))), tuple(notices))
+    subtitle = " · ".join(filter(None, (about, _dated(db))))
+    return Site(title or name, home, subtitle, tuple(notices), freshness.caveat(db) or "")
+
+
+def _dated(db: Connection) -> str:
+    if period := freshness.fetch_period(db):
+        first, last = map(_day, period)
+        return f"Crawled on {first}" if first == last else f"Crawled from {first} to {last}"
+    imported = overview.newest_data(db)
+    return f"Imported on {_day(imported)}" if imported else ""
+
+
+def _day(timestamp: str) -> str:
+    day = date.fromisoformat(timestamp[:10])
+    return f"{day.day} {day:%B %Y}"

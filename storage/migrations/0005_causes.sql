@@ -26,8 +26,8 @@ ALTER TABLE hosts ADD COLUMN cause TEXT;
 CREATE TEMP TABLE wordings (pattern TEXT, cause TEXT);
 INSERT INTO wordings VALUES
     ('robots.txt could not be read%', 'robots_unreadable'),
-    ('%a temporary redirect%', 'temporary_redirect'),
     ('redirect without%', 'bad_redirect'),
+    ('%a temporary redirect%', 'temporary_redirect'),
     ('redirect loop', 'redirect_loop'),
     ('%could not be parsed%', 'unparsable'),
     ('%malformed HTTP%', 'malformed'),
@@ -35,6 +35,7 @@ INSERT INTO wordings VALUES
     ('%a ban in robots.txt', 'robots'),
     ('%HTTP 401', 'forbidden'),
     ('%HTTP 403', 'forbidden'),
+    ('%HTTP 451', 'forbidden'),
     ('%HTTP 429', 'rate_limited'),
     ('%HTTP ___', 'http_error'),
     ('%the host asks%', 'long_wait'),
@@ -58,12 +59,45 @@ WHERE reason NOTNULL;
 UPDATE hosts SET cause = (SELECT cause FROM wordings WHERE note LIKE pattern ORDER BY rowid)
 WHERE note NOTNULL;
 DROP TABLE wordings;
+-- What a refresh met before it failed was a wall's answer, and says nothing of any one page.
+UPDATE fetches SET cause = 'wall' WHERE reason LIKE 'kept from%' AND id IN (
+    SELECT page FROM (SELECT page, max(run) AS run FROM page_changes GROUP BY page)
+    JOIN runs ON runs.id = run WHERE outcome LIKE 'failed%'
+);
 
 -- What an `incomplete` run left, and why.
 ALTER TABLE runs ADD COLUMN reason TEXT;
 
 -- Pages whose stored answer may have been a wall's. The next run asks for them once more.
 CREATE TABLE unconfirmed (page INTEGER PRIMARY KEY);
+
+CREATE INDEX fetches_by_cause ON fetches (cause) WHERE cause NOTNULL;
+CREATE INDEX fetches_by_time ON fetches (fetched_at) WHERE fetched_at NOTNULL;
+
+-- The 2xx pages to which no link, redirect or sitemap led any more at the last `rank`.
+CREATE TABLE pathless (id INTEGER PRIMARY KEY);
+-- Scores that may count such pages are out of date.
+UPDATE meta SET value = value + 1
+WHERE key = 'revision' AND EXISTS (SELECT 1 FROM runs WHERE kind = 'refresh') AND EXISTS (
+    SELECT 1 FROM frontier JOIN fetches USING (id)
+    WHERE state = 2 AND depth = 2147483647 AND flags & 1 = 0 AND status / 100 = 2
+);
+
+-- The pages and redirects that stand as stored, although the last request for them met a fault.
+CREATE VIEW kept_pages AS
+SELECT id, cause FROM fetches INDEXED BY fetches_by_cause CROSS JOIN frontier USING (id)
+WHERE cause NOTNULL AND state = 2 AND status < 400
+    AND cause NOT IN ('bad_redirect', 'redirect_loop');
+
+-- Those of them that the site now withholds. Any other fault may pass, and leaves a page current.
+CREATE VIEW refused_pages AS
+SELECT id, cause FROM kept_pages WHERE cause IN ('forbidden', 'login', 'robots');
+
+-- The stored pages that no output presents as live.
+CREATE VIEW not_current AS
+SELECT id, 'no_path' AS cause FROM pathless
+UNION ALL
+SELECT id, cause FROM refused_pages WHERE id NOT IN (SELECT id FROM pathless);
 
 DROP VIEW pages;
 CREATE VIEW pages AS
@@ -72,8 +106,9 @@ SELECT
     hosts.host,
     states.state,
     fetches.status,
-    coalesce(states.reason, fetches.reason, CASE states.state WHEN 'queued' THEN hosts.note END)
-        AS reason,
+    CASE WHEN pathless.id THEN 'no link, redirect or sitemap leads here any more' ELSE coalesce(
+        states.reason, fetches.reason, CASE states.state WHEN 'queued' THEN hosts.note END
+    ) END AS reason,
     fetches.content_type,
     fetches.title,
     fetches.description,
@@ -91,8 +126,9 @@ SELECT
     copies.similarity,
     (frontier.history + 0.0 + frontier.cash) / (SELECT value FROM meta WHERE key = 'opic_total')
         AS opic,
-    coalesce(states.cause, fetches.cause, CASE states.state WHEN 'queued' THEN hosts.cause END)
-        AS cause
+    CASE WHEN pathless.id THEN 'no_path' ELSE coalesce(
+        states.cause, fetches.cause, CASE states.state WHEN 'queued' THEN hosts.cause END
+    ) END AS cause
 FROM urls
 JOIN frontier ON frontier.id = urls.id
 LEFT JOIN states ON states.code = frontier.state
@@ -100,6 +136,7 @@ LEFT JOIN hosts ON hosts.id = urls.host
 LEFT JOIN fetches ON fetches.id = urls.id
 LEFT JOIN texts ON texts.id = urls.id
 LEFT JOIN copies ON copies.id = urls.id
+LEFT JOIN pathless ON pathless.id = urls.id
 WHERE frontier.state != 0;
 
 DROP VIEW bad_links;

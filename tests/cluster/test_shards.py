@@ -99,7 +99,12 @@ def test_cash_is_conserved_and_the_outboxes_are_empty(web):
 def test_status_and_top_cover_all_shards(web):
     many, whole = crawlrank.open("many.db"), crawlrank.open(gathered())
 
-    varying = ("shard", "last run", "problem")  # only `gather` sees a redirect loop across shards
+    varying = (
+        "shard",
+        "last run",
+        "fetched",
+        "problem",
+    )  # only `gather` sees a redirect loop across shards
 
     def facts(db):
         return {tuple(r.values()) for r in db.status() if r["section"] not in varying}

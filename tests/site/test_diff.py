@@ -70,7 +70,7 @@ def test_two_files_at_different_addresses(serve, crawl, short):
     older = crawl(serve(first_version() | {"/same": steady("/same", "/x"), "/x": "x"}), db="a.db")
     db = crawl(serve(second_version()), db="b.db", rank=False)
     rows = db.diff(older.path)
-    unlinked = [("gone", older.origin + "/x", 200, None), ("content", "/same", 200, 200)]
+    unlinked = [("cut off", older.origin + "/x", 200, None), ("content", "/same", 200, 200)]
     assert set(changes(db, rows, short)) == {*CHANGES, *unlinked}
     assert ("/edited", "title, links") in short(db, rows, "url", "detail")
 
@@ -111,6 +111,6 @@ def test_pages_that_a_refresh_finds_cut_off(serve, crawl, short):
 def test_files_in_the_wrong_order(planted, cli):
     shutil.copy(planted.path, "old.db")
     with connect(Path("old.db")) as file:
-        file.execute("UPDATE runs SET finished_at = '2001-01-01T00:00:00Z'")
+        file.execute("UPDATE fetches SET fetched_at = '2001-01-01T00:00:00Z'")
     assert "OLDER holds the newer crawl" in cli("diff", "old.db", planted.path).err
     assert "OLDER" not in cli("diff", planted.path, "old.db").err

@@ -16,7 +16,7 @@ from crawlrank.api.site.page_checks import check_content, check_structure
 from crawlrank.api.site.ranked import RankedSite
 from crawlrank.api.site.symptoms import Symptoms
 from crawlrank.api.site.trap_checks import check_traps
-from crawlrank.storage import audits
+from crawlrank.storage import audits, freshness
 from crawlrank.storage.database import Connection
 from crawlrank.storage.reports import Listing
 
@@ -36,6 +36,8 @@ class Audit:
             log.warning("%s; there may be more to find", self.coverage)
         if self.coverage.unchecked:
             log.warning("the crawl did not check %s", self.coverage.unchecked)
+        for notice in freshness.kept_notices(db):
+            log.warning("%s", notice)
         self._site = RankedSite.read(db)
         find, symptoms = Finder(self._site), Symptoms(self._site)
         traps, trapped = check_traps(find)
@@ -44,9 +46,9 @@ class Audit:
             *check_references(find, symptoms, trapped),
             *check_structure(find, symptoms, trapped, most_clicks),
             *check_content(find, symptoms, trapped),
-            traps,
         )
-        self._found = {found.kind: found for found in every if len(found.subjects)}
+        current = (*(found.without(self._site.not_current) for found in every), traps)
+        self._found = {found.kind: found for found in current if len(found.subjects)}
 
     @property
     def counts(self) -> dict[str, int]:

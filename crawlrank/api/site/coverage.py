@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from crawlrank.api.site.verdicts import is_broken
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.wording import counted
 from crawlrank.storage import audits, reports
@@ -20,6 +21,7 @@ UNVISITED = {
 _HIDDEN = {
     State.NOFOLLOW: "to which only nofollow links lead",
     State.ROBOTS: "that robots.txt disallows",
+    State.ACTION: "whose links would act",
 }
 
 
@@ -45,13 +47,20 @@ def coverage(db: Connection) -> Coverage:
     gaps = [(count, f"{counted(count, 'URL')} {why}") for count, why in gaps]
     unread = audits.count_unread_sitemaps(db)
     gaps.append((unread, f"{counted(unread, 'sitemap')} still to read"))
-    hidden = (
+    hidden = [
         f"{counted(states[state], 'URL')} {why}"
         for state, why in _HIDDEN.items()
         if state in states
-    )
+    ]
+    if states.keys() & {State.CHECKED, State.CHECK_FAILED} and (unsure := _count_unsure(db)):
+        hidden.append(f"{counted(unsure, 'URL')} on other sites that gave no clear answer")
     is_finished = State.QUEUED not in states and not (is_refreshing and due)
     return Coverage([gap for count, gap in gaps if count], " and ".join(hidden), is_finished)
+
+
+def _count_unsure(db: Connection) -> int:
+    checks = audits.count_checks(db)
+    return sum(n for status, cause, n in checks if not is_broken(status, cause, external=True))
 
 
 def require_pages(db: Connection) -> None:

@@ -10,20 +10,21 @@ from crawlrank.api.site.coverage import coverage
 from crawlrank.api.site.differences import (
     SOLVER_ERROR,
     Difference,
+    DiffListing,
+    Extent,
     current_standing,
     is_success,
     list_differences,
 )
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage import audits, history, resume
+from crawlrank.storage import audits, freshness, history, resume
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.database import Connection, get_meta
-from crawlrank.storage.reports import Listing
 
 log = logging.getLogger(__name__)
 
 
-def between_crawls(db: Connection, least: float, limit: int) -> Listing:
+def between_crawls(db: Connection, least: float, limit: int) -> DiffListing:
     """Call this inside a transaction."""
     starts = history.crawl_starts(db)
     if len(starts) < 2:
@@ -37,7 +38,9 @@ def between_crawls(db: Connection, least: float, limit: int) -> Listing:
     old = _earlier_scores(db, starts[0], len(new))
     cut_off = _cut_off(db, starts[0], unreached) if seen.is_finished else set()
     differences = _differences(db, starts[0], old, new, cut_off)
-    return list_differences(differences, least if old.any() else None, limit)
+    ending = freshness.last_ending(db)
+    extent = Extent(*history.count_compared(db, starts[0]), bool(ending and ending.fell_short))
+    return list_differences(differences, extent, least if old.any() else None, limit)
 
 
 def _earlier_scores(db: Connection, start: history.CrawlStart, size: int) -> Floats:
@@ -60,9 +63,8 @@ def _cut_off(db: Connection, start: history.CrawlStart, unreached: set[int]) -> 
         return unreached.difference(before.tolist())
     # Without a record, as in a gathered file: the pages that only an earlier crawl could find.
     from crawlrank.api.site.ranked import RankedSite
-    from crawlrank.api.site.reach import left_behind
 
-    return set(np.flatnonzero(left_behind(RankedSite.read(db))).tolist())
+    return set(np.flatnonzero(RankedSite.read(db).pathless).tolist())
 
 
 def _differences(
@@ -84,9 +86,8 @@ def _differences(
         detail = reasons.get(page) or (target and f"redirects to {audits.url_of(db, target)}")
         scores = old.item(page), new.item(page)
         difference = Difference(_change(change, was, now), url, was, now, *scores, detail)
-        yield difference
-        if page in cut_off and is_success(was) and is_success(now):
-            yield difference.as_cut_off()
+        is_cut_off = page in cut_off and is_success(was) and is_success(now)
+        yield from difference.and_cut_off() if is_cut_off else [difference]
 
 
 def _change(event: str | None, old_status: int | None, new_status: int | None) -> str | None:

@@ -7,20 +7,25 @@ from typing import NamedTuple
 from crawlrank.api.site.coverage import UNVISITED, coverage
 from crawlrank.api.site.differences import (
     Difference,
+    DiffListing,
+    Extent,
     current_standing,
     is_success,
     list_differences,
 )
+from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.crawler.urls import origin_of, site_of
-from crawlrank.storage import audits, history, overview, resume
-from crawlrank.storage.codes import State
+from crawlrank.storage import audits, freshness, history, overview, resume
+from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.database import Connection
-from crawlrank.storage.reports import Listing
 
 log = logging.getLogger(__name__)
 
 _ASKED = (State.FETCHED, State.FAILED, State.IMPORTED, State.CHECKED, State.CHECK_FAILED)
 _GONE = (404, 410)
+_MOVED = (301, 308)
+_LEFT_FOR_LATER = (Cause.LONG_WAIT, Cause.ROBOTS_UNREADABLE, Cause.WALL)
 
 
 class _Page(NamedTuple):
@@ -31,6 +36,19 @@ class _Page(NamedTuple):
     redirect_to: int | None = None
     digest: int | None = None
     reason: str | None = None
+    cause: str | None = None
+    flags: int = 0
+
+    @property
+    def was_asked(self) -> bool:
+        return self.state in _ASKED and self.cause not in _LEFT_FOR_LATER
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the crawl has yet to request it, or its settings leave it out."""
+        is_stale = self.flags & Flag.DUE and (self.works or self.redirect_to)
+        is_left = self.state in (*UNVISITED, State.TO_CHECK) or self.cause in _LEFT_FOR_LATER
+        return bool(is_stale or is_left)
 
     @property
     def works(self) -> bool:
@@ -43,11 +61,16 @@ class _File:
         """URLs that start with `home` are matched without it."""
         self.db, self._home = db, home
         self.pages = {self.key(row[1]): _Page(*row) for row in history.read_outcomes(db)}
+        for page, status in audits.read_kept(db).items():  # these go by their latest answer
+            key = self.key(audits.url_of(db, page))
+            self.pages[key] = self.pages[key]._replace(status=status, redirect_to=None)
         self.scores, self.unreached = current_standing(db)
         if (seen := coverage(db)).is_partial:
             log.warning("in the %s file %s", name, seen)
         states = {page.state for page in self.pages.values()}
-        self.may_have_more = bool(states & UNVISITED.keys() - {State.EXCLUDED})
+        ending = freshness.last_ending(db)
+        self.fell_short = bool(ending and ending.fell_short)
+        self.may_have_more = self.fell_short or bool(states & UNVISITED.keys() - {State.EXCLUDED})
         # A crawl from a sitemap alone has no click paths.
         has_start = any(p.digest and p.id not in self.unreached for p in self.pages.values())
         self.knows_paths = has_start and seen.is_finished
@@ -58,6 +81,15 @@ class _File:
     def redirect(self, page: _Page) -> str:
         return audits.url_of(self.db, page.redirect_to) if page.redirect_to else ""
 
+    def has_read(self, key: str) -> bool:
+        """Whether the crawl knows all that the URL now leads to."""
+        page = self.pages[key]
+        for _ in range(limits.REDIRECTS):
+            if not (page.redirect_to and (page.status in _MOVED or page.flags & Flag.SEED)):
+                break
+            page = self.pages.get(self.key(self.redirect(page)), _Page())
+        return page.status in _GONE or (page.works and not page.cause and not page.is_waiting)
+
     def content(self, page: _Page) -> dict[str, object]:
         content = history.content_of(self.db, page.id)
         content["canonical"] = self.key(str(content["canonical"]))
@@ -65,19 +97,22 @@ class _File:
         return content | {"links": {self.key(url): rest for url, *rest in links}}
 
 
-def between_files(db: Connection, older: Connection, least: float, limit: int) -> Listing:
+def between_files(db: Connection, older: Connection, least: float, limit: int) -> DiffListing:
     """Call this with both inside a transaction."""
-    new_run, old_run = overview.last_gathering(db), overview.last_gathering(older)
-    if new_run and old_run and old_run["at"] > new_run["at"]:
+    new_time, old_time = map(overview.newest_data, (db, older))
+    if new_time and old_time and old_time > new_time:
         log.warning(
             "OLDER holds the newer crawl (%s, against %s), so the changes run backwards:"
             " name the newer file first",
-            old_run["at"],
-            new_run["at"],
+            old_time,
+            new_time,
         )
     new_home, old_home = _homes(db, older)
-    files = _File(older, old_home, "older"), _File(db, new_home, "newer")
-    return list_differences(_differences(*files), least, limit)
+    old, new = _File(older, old_home, "older"), _File(db, new_home, "newer")
+    not_compared = _not_compared(old, new)
+    asked = {key for key, page in old.pages.items() if page.was_asked}
+    extent = Extent(len(asked - not_compared), len(asked), new.fell_short)
+    return list_differences(_differences(old, new, not_compared), extent, least, limit)
 
 
 def _homes(*files: Connection) -> list[str]:
@@ -92,19 +127,39 @@ def _homes(*files: Connection) -> list[str]:
     return homes
 
 
-def _differences(older: _File, newer: _File) -> Iterator[Difference]:
-    for key in older.pages.keys() | newer.pages.keys():
+def _not_compared(older: _File, newer: _File) -> set[str]:
+    """The older crawl's URLs of which the newer one says nothing, not even that no link is left."""
+    missing = {key for key, page in older.pages.items() if page.was_asked} - newer.pages.keys()
+    waiting = {key for key, page in newer.pages.items() if page.is_waiting}
+    if newer.may_have_more:
+        return missing | waiting
+    # What hid a page from the newer crawl hid all that only this page leads to.
+    given = Flag.SEED | (0 if history.has_read_sitemaps(newer.db) else Flag.IN_SITEMAP)
+    hidden = {key for key in missing if older.pages[key].flags & given}
+    known = older.pages.keys() & newer.pages.keys() if missing else ()
+    ahead = [*hidden, *(key for key in known if not newer.has_read(key))]
+    while ahead:
+        named = map(older.key, history.named_by(older.db, older.pages[ahead.pop()].id))
+        found = missing.intersection(named) - hidden
+        hidden |= found
+        ahead += found
+    return hidden | waiting
+
+
+def _differences(older: _File, newer: _File, not_compared: set[str]) -> Iterator[Difference]:
+    for key in (older.pages.keys() | newer.pages.keys()) - not_compared:
         old, new = older.pages.get(key, _Page()), newer.pages.get(key, _Page())
         change = detail = None
-        if new.state not in _ASKED:
-            if not old.works or new.state in UNVISITED or (newer.may_have_more and not new.id):
+        if not new.was_asked:
+            if not old.works:
                 continue
-            change, detail = "gone", new.reason or "the crawl no longer finds it"
+            change = "skipped" if new.id else "cut off"
+            detail = new.reason or "nothing in the newer crawl leads here, so it was not requested"
         elif old.works and new.status in _GONE:
             change = "gone"
-        elif old.state not in _ASKED and new.works:
-            change = "added"
-        elif old.state not in _ASKED and new.state == State.CHECKED and (new.status or 0) < 400:
+        elif not old.was_asked and new.works:
+            change, detail = "added", "the older crawl did not request it" if old.id else None
+        elif not old.was_asked and new.state == State.CHECKED and (new.status or 0) < 400:
             continue
         elif _answer(older, old) != _answer(newer, new):
             target = newer.redirect(new)
@@ -115,12 +170,11 @@ def _differences(older: _File, newer: _File) -> Iterator[Difference]:
             change, detail = ("content", ", ".join(parts)) if parts else (None, None)
         scores = older.scores.item(old.id), newer.scores.item(new.id)
         difference = Difference(change, new.url or old.url, old.status, new.status, *scores, detail)
-        yield difference
         is_stranded = new.id in newer.unreached and old.id not in older.unreached
-        if is_stranded and newer.knows_paths and old.works and new.works:
-            yield difference.as_cut_off()
+        is_cut_off = is_stranded and newer.knows_paths and old.works and new.works
+        yield from difference.and_cut_off() if is_cut_off else [difference]
 
 
 def _answer(file: _File, page: _Page) -> tuple[object, ...]:
     status = 200 if page.state == State.IMPORTED else page.status
-    return page.state in _ASKED, status, file.key(file.redirect(page))
+    return page.was_asked, status, file.key(file.redirect(page))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from crawlrank.analysis.graph import Floats
+from crawlrank.config.wording import counted
 from crawlrank.storage import history, resume
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.codes import NO_DEPTH
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 SOLVER_ERROR = 2e-9  # between two rankings of one graph
 
 _COLUMNS = ("change", "url", "old_status", "new_status", "before", "after", "delta", "detail")
-_ORDER = ("gone", "cut off", "status", "added", "content", "winner", "loser")
+_ORDER = ("gone", "cut off", "skipped", "status", "added", "content", "winner", "loser")
 
 
 class Difference(NamedTuple):
@@ -31,8 +32,30 @@ class Difference(NamedTuple):
     after: float
     detail: str | None
 
-    def as_cut_off(self) -> "Difference":
-        return self._replace(change="cut off", detail="no click path leads here any more")
+    def and_cut_off(self) -> list["Difference"]:
+        """A page that has left the ranking with its last path is no loser besides."""
+        cut_off = self._replace(change="cut off", detail="no click path leads here any more")
+        return [self, cut_off] if self.change or self.after else [cut_off]
+
+
+class Extent(NamedTuple):
+    """How much of the older crawl the newer one can be compared with."""
+
+    compared: int
+    urls: int
+    fell_short: bool  # the newer crawl failed, or did not end
+
+    @property
+    def is_whole(self) -> bool:
+        return self.compared >= self.urls and not self.fell_short
+
+    def __str__(self) -> str:
+        rest = "; the newer crawl has no answer for the rest" * (self.compared < self.urls)
+        return f"compared {self.compared:,} of {counted(self.urls, 'URL')}{rest}"
+
+
+class DiffListing(Listing):
+    partial: str  # what was compared, if that is not everything; or else empty
 
 
 def is_success(status: int | None) -> bool:
@@ -52,13 +75,15 @@ def current_standing(db: Connection) -> tuple[Floats, set[int]]:
     return site.pageranks * site.is_node, set(site.ids[site.depths == NO_DEPTH].tolist())
 
 
-def list_differences(pages: Iterable[Difference], least: float | None, limit: int) -> Listing:
+def list_differences(
+    pages: Iterable[Difference], extent: Extent, least: float | None, limit: int
+) -> DiffListing:
     """The changes, then the pages whose rank has moved by the share `least`, unless it is None."""
     changes, moves = [], []
     for page in pages:
         if page.change:
             changes.append(page)
-        if least is not None and page.change in (None, "content"):
+        if least is not None and (not page.change or (page.change == "content" and page.after)):
             distance = abs(page.after - page.before)
             if distance > SOLVER_ERROR and distance >= least * page.before:
                 moves.append(_as_move(page))
@@ -67,17 +92,24 @@ def list_differences(pages: Iterable[Difference], least: float | None, limit: in
 
     counts = Counter(row.change for row in changes + moves)
     tally = ", ".join(f"{counts[kind]:,} {kind}" for kind in _ORDER if counts[kind])
-    log.info("changes: %s", tally or "none")
+    if not extent.is_whole:
+        log.warning("%s", extent)
+    if tally or extent.is_whole:
+        log.info("changes: %s", tally or "none")
+    elif extent.compared:
+        log.info("no difference in the %s compared", counted(extent.compared, "URL"))
     rows = []
     for *about, before, after, detail in (changes + moves)[: limit or None]:
         delta = None if least is None or not (before or after) else after - before
         rows.append((*about, before or None, after or None, delta, detail))
-    return Listing(_COLUMNS, rows)
+    listing = DiffListing(_COLUMNS, rows)
+    listing.partial = "" if extent.is_whole else str(extent)
+    return listing
 
 
 def _as_move(page: Difference) -> Difference:
     if page.before and page.after:
         detail = f"{page.after / page.before - 1:+.1%}"
     else:
-        detail = "newly ranked" if page.after else "folded into another page"
+        detail = "newly ranked" if page.after else "folded into another page, or no longer ranked"
     return page._replace(change="winner" if page.after > page.before else "loser", detail=detail)

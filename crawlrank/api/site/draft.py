@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.folding import Mask
+from crawlrank.api import reach
+from crawlrank.api.settling import given_seeds
 from crawlrank.api.site.ranked import RankedSite
-from crawlrank.api.site.reach import crawlable
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.codes import Flag, LinkFlag, State
 from crawlrank.storage.links import Links
+from crawlrank.storage.snapshot import PageColumns
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,8 @@ class Draft:
         held = held[site.links.flags[held] & site.ranked_flags == site.ranked_flags]
         if not site.may_link[source]:
             log.warning("%s carries no rank, since every link on that page is nofollow", names)
+        elif site.pathless[target]:
+            pass  # the link gives it a path, and so a rank
         elif node_of[target] < 0:
             log.warning("%s carries no rank, since that is not a ranked page", names)
         elif node_of[target] == node_of[source]:
@@ -73,8 +77,7 @@ class Draft:
         links = self._links(self.dropped)
         unfetched = site.mask(())
         if self._removed or self.dropped.any():
-            unfetched = crawlable(site, site.links, site.mask(()))
-            unfetched &= ~crawlable(site, links, self.dropped)
+            unfetched = self._crawlable(site.pages, site.links) & ~self._crawlable(pages, links)
             links = self._links(self.dropped | unfetched)
             for column in (pages.status, pages.redirect_to, pages.canonical):
                 column[unfetched] = 0
@@ -94,6 +97,11 @@ class Draft:
                         "%s still counts, by way of a redirect, a canonical or a copy",
                         self._names(*pair),
                     )
+
+    def _crawlable(self, pages: PageColumns, links: Links) -> Mask:
+        db, followed = self.site.db, links.flags & LinkFlag.FOLLOWED != 0
+        starts = reach.needs_no_path(db, self.site.pages) | self.site.mask(given_seeds(db))
+        return reach.spread(reach.ways(db, pages, links, followed), starts)
 
     def _holder(self, named: int) -> int:
         """The page that someone who opens this URL would edit."""

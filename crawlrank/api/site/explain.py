@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crawlrank.api.lookup import page_named, required_page
+from crawlrank.config.causes import Cause
 from crawlrank.config.wording import counted
 from crawlrank.storage import explanations
 from crawlrank.storage.codes import LinkFlag
@@ -44,9 +45,13 @@ def _fate(db: Connection, page: int, facts: Row) -> Iterator[Line]:
         state = "imported"
     parts = [status and f"HTTP {status}", facts["content_type"], facts["noindex"] and "noindex"]
     outcome = ", ".join(filter(None, [*parts, facts["reason"]]))
+    if not facts["is_current"]:
+        state, outcome = "not current", facts["reason"]
     if state == "queued":
         outcome = outcome or "the crawl has not come to it yet"
     yield _note("state", facts["url"], f"{state}: {outcome}" if outcome else state)
+    if facts["fetched_at"]:
+        yield _note("fetched", None, facts["fetched_at"])
     if facts["title"]:
         yield _note("title", None, facts["title"])
     for how, source in explanations.discoveries(db, page):
@@ -98,6 +103,8 @@ def _why_folded(facts: Row) -> str:
 
 
 def _why_unranked(db: Connection, facts: Row) -> str:
+    if facts["cause"] == Cause.NO_PATH:
+        return "not ranked: a new crawl would not find it"
     if facts["state"] == "fetched" and (facts["status"] or 200) // 100 == 2:
         if explanations.was_only_checked(db, facts["url"]):
             return "not ranked: it is on another site, and only its status was checked"

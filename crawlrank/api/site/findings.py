@@ -1,7 +1,7 @@
 """Findings as arrays, since one broken link in a footer is a million of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -11,6 +11,8 @@ from crawlrank.analysis.graph import Floats, Ints
 from crawlrank.api.site.ranked import RankedSite
 
 Describe = Callable[[int], str]
+
+_ABOUT_THE_ADDRESS = ("orphan", "bad_sitemap_entry", "bad_hreflang")  # and not what is stored there
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,16 @@ class Findings:
     describe: Callable[[int, int], str]  # from a subject and a source
     labels: Sequence[str] | None = None  # for subjects that are no pages
     are_links: bool = False
+
+    def without(self, pages: Mask) -> "Findings":
+        """Without those that would be mended on one of these pages."""
+        if not pages.any():
+            return self
+        kept = ~pages[self.sources]
+        if not (self.are_links or self.labels is not None or self.kind in _ABOUT_THE_ADDRESS):
+            kept &= ~pages[self.subjects]
+        columns = self.subjects[kept], self.sources[kept], self.impacts[kept]
+        return replace(self, subjects=columns[0], sources=columns[1], impacts=columns[2])
 
 
 class Finder:

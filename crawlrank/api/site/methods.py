@@ -8,6 +8,7 @@ from pathlib import Path
 from crawlrank.api.handle import Handle, Names, listed, require_scores, row_limit
 from crawlrank.api.site.kinds import MOST_CLICKS, kinds_named
 from crawlrank.config.errors import UsageError
+from crawlrank.storage import freshness
 from crawlrank.storage.database import get_meta
 from crawlrank.storage.reports import Listing
 
@@ -22,11 +23,14 @@ class AuditListing(Listing):
 
     counts: dict[str, int]  # of each kind that was found, listed or not
     partial: str  # why the crawl is partial; empty if it is whole
+    incomplete: str  # how the last crawl ended, if it did less than it was asked to; or else empty
 
-    def __init__(self, rows: Listing, counts: dict[str, int], partial: str) -> None:
+    def __init__(
+        self, rows: Listing, counts: dict[str, int], partial: str, incomplete: str
+    ) -> None:
         super().__init__(rows.columns, ())
         self.extend(rows)
-        self.counts, self.partial = counts, partial
+        self.counts, self.partial, self.incomplete = counts, partial, incomplete
 
 
 class SiteMethods(Handle):
@@ -50,7 +54,10 @@ class SiteMethods(Handle):
             require_pages(db)
             audit = Audit(db, deep)
             rows = {"finding": audit.findings, "url": audit.by_url, "kind": audit.by_kind}[by]
-            return AuditListing(rows(kinds, limit), audit.counts, str(audit.coverage))
+            ending = freshness.last_ending(db)
+            incomplete = str(ending) if ending and ending.fell_short else ""
+            partial = str(audit.coverage) or incomplete
+            return AuditListing(rows(kinds, limit), audit.counts, partial, incomplete)
 
     def explain(self, url: str, n: int = 20) -> Listing:
         """What became of the URL, its click path, its folds, and the parts of its PageRank.

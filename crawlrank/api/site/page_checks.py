@@ -9,7 +9,6 @@ import numpy as np
 from crawlrank.analysis.folding import Mask
 from crawlrank.analysis.graph import Ints
 from crawlrank.api.site.findings import Finder, Findings
-from crawlrank.api.site.reach import left_behind
 from crawlrank.api.site.symptoms import Symptoms
 from crawlrank.config.wording import counted
 from crawlrank.storage import audits
@@ -51,7 +50,8 @@ def check_content(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[F
             * bool(site.traits[page] == Trait.UNKNOWN)
         ),
     )
-    is_meant = ~(trapped | symptoms.unindexable | symptoms.empty)  # to be found as it stands
+    # The pages that are meant to be found as they stand.
+    is_meant = ~(trapped | symptoms.unindexable | symptoms.empty | site.not_current)
     versions = _declared_versions(symptoms)
     originals = np.zeros(site.size, np.int32)
     originals[list(site.copies)] = [kept for kept, _ in site.copies.values()]
@@ -91,7 +91,7 @@ def _orphans(find: Finder, symptoms: Symptoms, *, are_knowable: bool) -> Finding
     site = find.site
     is_reached = site.depths != NO_DEPTH
     is_listed = site.mask(site.destinations[symptoms.in_sitemap])
-    orphans = (is_listed | left_behind(site)) & site.succeeded & ~is_reached & ~symptoms.unindexable
+    orphans = (is_listed | site.pathless) & site.succeeded & ~is_reached & ~symptoms.unindexable
     # A click path to a variant that names the page as its canonical will do.
     orphans &= ~site.mask(symptoms.canonicals[is_reached & ~symptoms.ignored_canonical])
     has_start = (is_reached & symptoms.is_html & ~symptoms.empty).any()

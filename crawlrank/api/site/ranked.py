@@ -12,7 +12,7 @@ from crawlrank.analysis.graph import Floats, Graph, Ints
 from crawlrank.analysis.pagerank import pagerank
 from crawlrank.api import settling
 from crawlrank.config.settings import Settings
-from crawlrank.storage import audits, resume, snapshot
+from crawlrank.storage import audits, paths, resume, snapshot
 from crawlrank.storage.bulk import Column, read_by_id
 from crawlrank.storage.codes import LinkFlag, State, Trait
 from crawlrank.storage.database import Connection, get_meta
@@ -34,6 +34,7 @@ class RankedSite:
     copies: settling.Copies
     folding: Folding
     scores: Floats  # by node
+    pathless: Mask
 
     @classmethod
     def read(cls, db: Connection) -> "RankedSite":
@@ -46,7 +47,8 @@ class RankedSite:
             folding = settling.last_folding(db)
             scores = resume.read_pageranks(db, len(pages.state))[folding.pages]
             copies = snapshot.read_copies(db)
-            return cls(db, settings, pages, links, pages.depth, copies, folding, scores)
+            pathless = paths.read_pathless(db, len(pages.state))
+            return cls(db, settings, pages, links, pages.depth, copies, folding, scores, pathless)
         problem = "are out of date" if ranked_with else "are missing"
         log.warning("the stored scores %s, so this ranks afresh: run `crawlrank rank`", problem)
         return cls.rank(db, settings, pages, links)
@@ -59,7 +61,8 @@ class RankedSite:
         depths = pages.depth.copy()
         depths[settled.moved] = settled.depths
         scores = pagerank(settled.graph, damping=settings.damping).scores
-        return cls(db, settings, pages, links, depths, settled.copies, settled.folding, scores)
+        copies, folding = settled.copies, settled.folding
+        return cls(db, settings, pages, links, depths, copies, folding, scores, settled.pathless)
 
     @property
     def size(self) -> int:
@@ -89,6 +92,10 @@ class RankedSite:
     @cached_property
     def succeeded(self) -> Mask:
         return self.pages.succeeded
+
+    @cached_property
+    def not_current(self) -> Mask:
+        return self.pathless | self.pages.refused
 
     @cached_property
     def is_html(self) -> Mask:

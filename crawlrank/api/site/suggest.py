@@ -57,7 +57,7 @@ def suggest(
     symptoms, sizes = Symptoms(site), suggestions.text_sizes(db, site.size)
     if not sizes.any():
         raise CrawlrankError("`suggest` needs the pages' text: crawl, or use `import --pages`")
-    is_sound = site.is_node & (sizes > 0)
+    is_sound = site.is_node & (sizes > 0) & ~site.not_current
     is_sound &= ~(site.pages.noindex | symptoms.defers | symptoms.broken | symptoms.redirects)
     is_sound &= ~check_traps(Finder(site))[1]
     pages, node_of = site.ids[is_sound], site.folding.node_of

@@ -10,14 +10,13 @@ from crawlrank.analysis.folding import Mask, believable
 from crawlrank.analysis.graph import Ints
 from crawlrank.api.site.coverage import UNVISITED
 from crawlrank.api.site.ranked import RankedSite
+from crawlrank.api.site.verdicts import is_broken
+from crawlrank.config.causes import Cause
 from crawlrank.storage import audits
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import Flag, LinkFlag, State, Trait
 
-_TOO_MANY_REQUESTS = 429
-_TURNS_ROBOTS_AWAY = (401, 403, 405, 406, 999)  # from another site, these say little of the link
-_OUR_OWN_LIMIT = re.compile(r"body larger|could not be parsed|.*worker|a ban in|.*proxy|private")
-_FAILS_NOW = re.compile(r"kept from an earlier crawl; now (HTTP (?!429)[45]\d\d)")
+_ANSWERED = (State.FETCHED, State.CHECKED)
 _DOWNLOAD = re.compile(
     r"(?i)\.(pdf|zip|t?gz|bz2|xz|png|jpe?g|gif|svg|webp|mp[34]|txt|csv|json|docx?|xlsx?)($|\?)"
 )
@@ -27,9 +26,10 @@ class Symptoms:
     def __init__(self, site: RankedSite) -> None:
         self.site = site
         pages = site.pages
-        self.reasons = audits.read_reasons(site.db)
+        self._faults, self._kept = audits.read_faults(site.db), audits.read_kept(site.db)
         self.in_sitemap = pages.flags & Flag.IN_SITEMAP != 0
-        self.blocked = pages.state == State.ROBOTS
+        banned = [page for page, (cause, _) in self._faults.items() if cause == Cause.ROBOTS]
+        self.blocked = (pages.state == State.ROBOTS) | site.mask(banned)
         # A URL that only lost a tracking parameter was never asked for.
         self.redirects = (pages.redirect_to != 0) & (pages.state != State.ALIAS)
         ends = site.destinations
@@ -50,14 +50,17 @@ class Symptoms:
     @cached_property
     def broken(self) -> Mask:
         state, status = self.site.pages.state, self.site.pages.status
-        broken = (status >= 400) & (status != _TOO_MANY_REQUESTS)
-        broken &= ~((state == State.CHECKED) & np.isin(status, _TURNS_ROBOTS_AWAY))
-        for page, reason in self.reasons.items():
-            if state[page] in (State.FAILED, State.CHECK_FAILED):
-                broken[page] = not _OUR_OWN_LIMIT.match(reason)
-            elif _FAILS_NOW.match(reason) or reason.startswith("redirect without"):
-                broken[page] = True
-        return np.asarray(broken)
+        is_external = np.isin(state, (State.CHECKED, State.CHECK_FAILED))
+        broken, is_error = self.site.mask(()), (status >= 400) & np.isin(state, _ANSWERED)
+        for code in np.unique(status[is_error]).tolist():
+            for external in (False, True):
+                same = is_error & (status == code) & (is_external == external)
+                broken[same] = is_broken(code, None, external=external)
+        for page, (cause, _) in self._faults.items():
+            broken[page] = is_broken(status.item(page), cause, external=is_external.item(page))
+        for page, now in self._kept.items():  # it worked before, so only an error status counts
+            broken[page] = is_broken(now, None, external=False)
+        return broken
 
     @cached_property
     def unvisited(self) -> Mask:
@@ -104,10 +107,11 @@ class Symptoms:
 
     def fault(self, page: int) -> str:
         """Why the page is unindexable."""
-        pages, reason = self.site.pages, self.reasons.get(page, "")
+        pages = self.site.pages
         if self.broken[page]:
-            now = _FAILS_NOW.match(reason)
-            return now[1] if now else reason or f"HTTP {pages.status[page]}"
+            if page in self._kept:
+                return f"HTTP {self._kept[page]}"
+            return self._faults[page][1] if page in self._faults else f"HTTP {pages.status[page]}"
         if self.redirects[page]:
             status = pages.status[page]
             how = f"HTTP {status}" if status // 100 == 3 else "a refresh"

@@ -52,6 +52,8 @@ def whatif(db: Connection, edits: Sequence[Edit], limit: int) -> Listing:
             return "cut off"
         if not after.is_node[page]:
             return "folded into another page"
+        if before.pathless[page]:
+            return "reached again"
         return None if before.is_node[page] else "no longer folded"
 
     listed = np.flatnonzero(is_page)
