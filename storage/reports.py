@@ -19,7 +19,9 @@ _UNKNOWN = ("queued", None, None, None)
 _TITLE = "(SELECT title FROM urls JOIN fetches USING (id) WHERE urls.url = best.url) AS title"
 _WAITING = f"(state IN ({State.QUEUED:d}, {State.TO_CHECK:d}) OR flags & {Flag.DUE})"
 _NAMED = "NOT (url LIKE '%/sitemap.xml' AND problem IS 'HTTP 404')"  # as against a wrong guess
-_ANSWERS = f"(SELECT status FROM fetches WHERE {freshness.ID_IS_CURRENT})"
+_ANSWERS = """(  -- a stored status that no longer holds is counted apart
+    SELECT status FROM fetches
+    WHERE id NOT IN (SELECT id FROM kept_pages UNION ALL SELECT id FROM pathless))"""
 MOST_DETAILS = 20
 
 # For each order of `top`: the rows, and the column that sorts them.
@@ -64,10 +66,11 @@ def top(db: Connection, by: str, topic: str | None, limit: int) -> Listing:
 
 
 def duplicates(db: Connection, limit: int) -> Listing:
-    query = """
+    query = f"""
         SELECT kept.url AS duplicate_of, count(*) OVER (PARTITION BY original) + 1 AS group_size,
             copy.url, similarity
         FROM copies CROSS JOIN urls AS copy USING (id) JOIN urls AS kept ON kept.id = original
+        WHERE copy.{freshness.ID_IS_CURRENT}
         ORDER BY group_size DESC, kept.url, copy.url"""
     return select(db, query, limit=limit)
 

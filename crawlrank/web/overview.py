@@ -55,7 +55,11 @@ def overview_page(
 def _outcomes(status: dict[str, dict[str, Any]]) -> Iterator[tuple[str, int]]:
     for code, count in status["status"].items():
         yield f"Answered {code} {responses.get(int(code), '')}", count
-    for name, state in (("No usable answer", "failed"), ("Still to fetch", "queued")):
+    for name, state in (
+        ("Kept as fetched earlier", "kept after a fault"),
+        ("No usable answer", "failed"),
+        ("Still to fetch", "queued"),
+    ):
         if status["pages"][state]:
             yield name, status["pages"][state]
     for why, count in status["not current"].items():

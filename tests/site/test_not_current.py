@@ -63,7 +63,7 @@ def test_no_output_presents_them_as_live(serve, crawl, cli, short):
 
     status = {(row["section"], row["name"]): row["value"] for row in db.status()}
     assert status["pages", "not current"] == 5 and status["pages", "kept after a fault"] == 1
-    assert status["status", "200"] == len(live)
+    assert status["status", "200"] == len(live - {"/flaky"})
     html = db.report_html()
     strongest = html.partition('<section id="pages">')[2].partition("</section>")[0]
     assert "Not current any more: 5 stored pages" in html and "/p0" in strongest
