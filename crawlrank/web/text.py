@@ -7,33 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from crawlrank.crawler.urls import SESSION_NAMES, try_resolve
+from crawlrank.crawler.urls import try_resolve
 from crawlrank.storage.cells import printable
+from crawlrank.web.masking import without_secrets
 
 _LONGEST_LINK = 2000
-_ESCAPE = "%(?:25)*"  # a URL within a URL is encoded once more
-_SESSION = SESSION_NAMES.replace(" ", "|").replace("*", "[a-z]*") + "|sess(?:ion)?[_-]?id"
-_SECRET_NAME = (
-    rf"[\w.-]{{0,60}}?(?:token|secret|password|passwd|pwd|signature|credentials?|{_SESSION}"
-    r"|(?:api|access|secret|private|auth|session)key)"
-    # These are also the ends of harmless words, such as "monkey".
-    r"|(?:[\w.-]{0,60}?(?:[_.-]|(?-i:(?=[A-Z][a-z]))))?"
-    r"(?:key|auth|authorization|sig|sid|session|jwt|pass)"
-)
-_SECRET = re.compile(
-    r"(?<=//)[^/?#\s]+(?=@)"
-    rf"|(?P<name>(?:[?&;#]|{_ESCAPE}(?:3F|26|3B|23))(?:{_SECRET_NAME})(?:=|{_ESCAPE}3D)"
-    rf"|\b(?:{_SESSION})=)[^&\s]+",
-    re.IGNORECASE,
-)
 _TITLE_BREAK = re.compile(r" (?:[-|·•»\u2013\u2014]|::) | (?=\()")
-
-
-def without_secrets(text: str) -> str:
-    """A report is handed on, and a URL can carry a login or a key."""
-    if not any(map(text.__contains__, "=%@")):
-        return text
-    return _SECRET.sub(lambda found: f"{found['name'] or ''}***", text)
 
 
 def without_path(error: Exception, path: Path) -> str:
@@ -79,6 +58,7 @@ def _width(letter: str) -> float:
 
 def readable_url(url: str, home: str | None) -> str:
     """Its path on the home site, and without percent-escapes for letters of other scripts."""
+    url = without_secrets(url)  # while its host can still tell what a token is
     if home and url.startswith(home + "/"):
         url = url[len(home) :]
     return re.sub(r"(?:%[89A-Fa-f][\dA-Fa-f])+", _decoded, url)
