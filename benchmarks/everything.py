@@ -9,11 +9,10 @@ import shutil
 import sys
 import time
 from collections import defaultdict
+from subprocess import PIPE
 from typing import NamedTuple
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
-
-import psutil
 
 import crawlrank
 from benchmarks import static_sites
@@ -130,11 +129,14 @@ def _serve(trial, site):
         "/page": {"url": site + trial.facts["paths"][0]},
         "/search": {"q": trial.facts["query"]},
     }
-    with running([*CRAWLRANK, "serve", trial.db, "--port", str(port)], port):
-        (server,) = (child for child in psutil.Process().children() if "serve" in child.cmdline())
+    command = [*CRAWLRANK, "serve", trial.db, "--port", str(port)]
+    with running(command, port, stderr=PIPE, text=True) as server:
+        token = server.stderr.readline().partition("?")[2].split()[0]
         for path, query in pages.items():
             started = time.perf_counter()
-            with browser.open(f"http://127.0.0.1:{port}{path}?{urlencode(query)}") as answer:
+            with browser.open(
+                f"http://127.0.0.1:{port}{path}?{token}&{urlencode(query)}"
+            ) as answer:
                 answer.read()
             seconds = time.perf_counter() - started
             trial.note(f"serve {path}", Timing(seconds, 0, peak_megabytes(server.pid)))

@@ -60,16 +60,16 @@ def free_port():
 
 
 @contextmanager
-def running(command, port):
+def running(command, port, **options):
     """Run a server until the block ends."""
-    with subprocess.Popen(command) as server:
+    with subprocess.Popen(command, **options) as server:
         try:
             while server.poll() is None:
                 with socket.socket() as probe:
                     if probe.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.05)
-            yield
+            yield server
         finally:
             server.terminate()
 

@@ -47,10 +47,8 @@ class WebMethods(Handle):
     ) -> "Server":
         """Show the crawl at 127.0.0.1, until Ctrl-C. Port 0 means any free port.
 
-        With `background`, return at once. The server has `url` and `close()`.
+        With `background`, return at once. The server has `close()`, and a `url` with its token.
         """
-        import webbrowser
-
         from crawlrank.web.server import Server
 
         server = Server(cast("Database", self), port)
@@ -59,7 +57,7 @@ class WebMethods(Handle):
         else:  # the caller has no other way to learn the address
             log.warning("serving at %s (Ctrl-C stops it)", server.url)
         if browser:
-            webbrowser.open(server.url)
+            server.open_browser()
         if not background:
             with server:
                 server.wait()

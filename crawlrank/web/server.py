@@ -7,14 +7,19 @@ import asyncio
 import errno
 import re
 import socket
+import webbrowser
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from numbers import Integral
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import TYPE_CHECKING, Self
 
 from aiohttp import web
 
 from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.web.access import PARAMETER, Access
 from crawlrank.web.queries import Query
 from crawlrank.web.rendering import content_policy
 from crawlrank.web.views import Views
@@ -41,12 +46,15 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 class Server:
-    """Answers at `url` until it is closed."""
+    """Answers at `url` until it is closed. That holds the token which every request needs."""
 
     def __init__(self, database: "Database", port: int | None) -> None:
-        application = _application(Views(database))
         listener = _listen(port)
-        self.url = f"http://{_ADDRESS}:{listener.getsockname()[1]}/"
+        port = listener.getsockname()[1]
+        access = Access(port)
+        application = _application(Views(database), access)
+        self.url = f"http://{_ADDRESS}:{port}/?{access.query}"
+        self._files = ExitStack()
         self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
         self._thread = Thread(target=self._run, args=(application, listener), daemon=True)
         self._thread.start()
@@ -60,12 +68,21 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def open_browser(self) -> None:
+        """Through a file that only this user can read, since all can see a browser's arguments."""
+        folder = self._files.enter_context(TemporaryDirectory(prefix="crawlrank-"))
+        start = Path(folder, "open.html")
+        start.touch(0o600)
+        start.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={self.url}">')
+        webbrowser.open(start.as_uri())
+
     def wait(self) -> None:
         self._thread.join()
 
     def close(self) -> None:
         if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self._closing.set)
+        self._files.close()
         self.wait()
 
     def _run(self, application: web.Application, listener: socket.socket) -> None:
@@ -100,16 +117,22 @@ def _listen(port: int | None) -> socket.socket:
         raise CrawlrankError(f"cannot listen on port {port}: {cause}") from None
 
 
-def _application(views: Views) -> web.Application:
+def _application(views: Views, access: Access) -> web.Application:
+    @web.middleware
+    async def only_with_token(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if not access.admits(request):
+            raise web.HTTPForbidden(text="Open the address that `serve` printed, with its token.\n")
+        return await handler(request)
+
     async def answer(request: web.Request) -> web.Response:
-        query = Query(request.path, list(request.query.items()))
-        status, html = await asyncio.to_thread(views.answer, query)
-        return web.Response(status=status, text=html, content_type="text/html")
+        pairs = [pair for pair in request.query.items() if pair[0] != PARAMETER]
+        status, html = await asyncio.to_thread(views.answer, Query(request.path, pairs))
+        return access.response(request, status, html)
 
     async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(_HEADERS)
 
-    application = web.Application(middlewares=[_only_from_here])
+    application = web.Application(middlewares=[_only_from_here, only_with_token])
     application.router.add_get("/{path:.*}", answer)
     application.on_response_prepare.append(add_headers)
     return application

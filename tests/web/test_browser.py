@@ -85,7 +85,7 @@ def test_hostile_text_does_nothing(tab, hostile, labelled):
         assert all(text in tab.inner_text("#pages") for text in (SCRIPT, IMAGE))
         assert not tab.evaluate("window.hacked")
     with hostile.serve(0, background=True) as server:
-        tab.goto(server.url + "search?q=walrus")
+        tab.goto(server.url.replace("?", "search?q=walrus&"))
         assert all(text in tab.inner_text(".results") for text in (SCRIPT, IMAGE))
         result = tab.locator(".results li", has_text=IMAGE)
         click_through(tab, result.get_by_role("button", name="Relevant", exact=True))
@@ -103,12 +103,14 @@ def test_the_policy_would_stop_what_slipped_through(tab, shop, serve):
     assert not tab.evaluate("window.hacked") and not spy.requests and len(tab.complaints) >= 3
 
 
-def test_searching_marking_and_clustering(tab, shop):
+def test_searching_marking_and_clustering(tab, shop, monkeypatch):
     def folders(scope):
         return [path.split("/")[1] for path in scope.locator("p.quiet").all_inner_texts()]
 
     with shop.serve(0, background=True) as server:
-        tab.goto(server.url)
+        monkeypatch.setattr("webbrowser.open", tab.goto)
+        server.open_browser()
+        tab.wait_for_url(server.url)
         click_through(tab, tab.get_by_role("link", name="Search"))
         tab.get_by_label("Query").fill("jaguar")
         click_through(tab, tab.get_by_role("button", name="Search"))
@@ -129,4 +131,5 @@ def test_searching_marking_and_clustering(tab, shop):
         assert sorted(list({*folders(group)}) for group in results.all()) == [["cars"], ["cats"]]
         click_through(tab, results.locator("a").first)
         assert "Where its PageRank comes from" in tab.inner_text("main")
-        assert all(url.startswith(server.url) for url in tab.requests) and not tab.complaints
+        assert all(url.startswith(server.url.partition("?")[0]) for url in tab.requests[1:])
+        assert not tab.complaints and not tab.context.cookies()

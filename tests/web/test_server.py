@@ -3,9 +3,11 @@ import re
 import shutil
 import signal
 import socket
+import webbrowser
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import psutil
 import pytest
@@ -16,7 +18,8 @@ from tests.web.hostile import TEXTS, Parsed
 
 def ask(url, path="/", /, method="GET", headers=(), **query):
     connection = HTTPConnection(urlsplit(url).netloc, timeout=120)
-    connection.request(method, path + f"?{urlencode(query)}" * bool(query), headers=dict(headers))
+    query = "&".join(filter(None, [urlencode(query), urlsplit(url).query]))
+    connection.request(method, f"{path}{'&' if '?' in path else '?'}{query}", headers=dict(headers))
     response = connection.getresponse()
     response.page = Parsed(response.read().decode())
     connection.close()
@@ -45,6 +48,47 @@ def test_the_host_header_is_checked(url, host, status):
     for path in ("/", "/pages"):
         response = ask(url, path, headers={"Host": host})
         assert response.status == status and ("/cars/0" in response.page.words) == (status == 200)
+
+
+def test_every_request_needs_this_server_s_token(shop, url):
+    bare, token = url.split("?token=")
+    with shop.serve(0, background=True) as other:
+        wrong = (
+            "",
+            "?token=",
+            f"?token={token[:-1]}",
+            "?token=%C3%A9",
+            f"?{urlsplit(other.url).query}",
+        )
+    for path in ("/", "/pages", "/page", "/search", "/audit", "/suggest", "/nothing"):
+        for query in wrong:
+            response = ask(bare + query, path)
+            assert response.status == 403 and "Set-Cookie" not in response.headers
+            assert "shop" not in response.page.words and token not in response.page.words
+    assert ask(bare, method="POST").status == 403
+
+
+def test_only_a_script_is_given_a_cookie(url):
+    assert "Set-Cookie" not in ask(url, headers={"User-Agent": "Mozilla/5.0"}).headers
+    session = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+    for address in (url, url.partition("?")[0] + "pages"):
+        with session.open(address) as response:
+            assert response.status == 200
+
+
+def test_the_browser_s_arguments_hold_no_token(shop, monkeypatch):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    with shop.serve(0, background=True, browser=True) as server:
+        start = Path(urlsplit(opened[0]).path)
+        assert "token" not in opened[0] and server.url in start.read_text()
+        assert not (start.stat().st_mode | start.parent.stat().st_mode) & 0o077
+    assert not start.exists()
+
+
+def test_a_long_query_is_answered(url):
+    response = ask(url, "/search", q=f'"{"jaguar " * 14_000}"')
+    assert response.status == 200 and "No page matches" in response.page.words
 
 
 def test_other_sites_may_link_but_not_load(url):
@@ -93,10 +137,10 @@ def test_every_view_keeps_text_as_text_and_only_reads(name, request):
     before = Path("copy.db").read_bytes()
     with crawlrank.open("copy.db").serve(0, background=True) as server:
         assert {ask(server.url, method=verb).status for verb in ("POST", "DELETE")} == {405}
-        seen, waiting = set(), {"/"}
+        seen, waiting = set(), {"/?" + urlsplit(server.url).query}
         while waiting:
             seen.add(path := waiting.pop())
-            response = ask(server.url, path)
+            response = ask(server.url.partition("?")[0], path)
             response.page.check_inert()
             assert response.status == 200
             links = response.page.links
@@ -137,7 +181,7 @@ def test_it_starts_and_stops_inside_an_event_loop(shop):
 
 
 def test_the_command_listens_on_loopback_until_interrupted(shop, spawn):
-    process = spawn("serve", shop.path, "--port", 0)
+    process = spawn("serve", shop.path, "--port", 0, "--quiet")
     url = re.search(r"http://\S+", process.stderr.readline())[0]
     assert ask(url, "/pages").status == 200
     sockets = psutil.Process(process.pid).net_connections()
