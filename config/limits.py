@@ -19,4 +19,5 @@ PARSE_SECONDS_PER_MB = 1.0
 PARSE_BYTES, PARSE_BYTES_PER_BYTE = 64_000_000, 45  # of memory, for the tree of a page
 REPAIRED_BYTES, REPAIR_GROWTH = 1_000_000, 6  # of that tree as markup; `"` becomes `&quot;`
 LINK_BYTES_PER_PAGE = 40_000_000  # its base URL, once for each link
-IMPORTED_PAGE_CHARACTERS = 32_000_000
+WARC_HEADER_BYTES = 4_000_000  # of one record, with those of its response
+IMPORTED_PAGE_CHARACTERS, IMPORTED_PAGE_VALUES = 32_000_000, 1_000_000  # in a line of JSON

@@ -3,17 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from crawlrank.crawler.action_phrases import Kind, names_a_view, read_phrase, split
-from crawlrank.crawler.action_urls import Address, is_id
+from crawlrank.crawler.action_phrases import Kind, is_collection, names_a_view, read_phrase, split
+from crawlrank.crawler.action_urls import COMMAND_PARAMETER, Address, is_id
 from crawlrank.crawler.markup.vocabulary import BUTTON_LIKE, CONFIRMS, PLAIN, POSTS, WARNS
 
 MARKS = CONFIRMS | POSTS | WARNS
 _PIECES = re.compile(r"([/?&=;])")
 _LONGEST_CONTROL = 3  # words
-_FEWEST_ROWS = 2
 
 
 def acting_links(urls: Sequence[str], anchors: Sequence[str], marks: bytes) -> set[int]:
@@ -51,7 +51,7 @@ def link_acts(url: str, anchor: str, marks: int) -> bool:
         return True
     if is_document:
         return False
-    if kind is Kind.NOUN or (kind is Kind.CANCEL and not objects):
+    if kind is Kind.NOUN or (kind is Kind.FORM_VERB and not objects):
         return not others and address.has_id and not address.is_record
     if others > 1:  # Delete “The blue teapot”
         return address.has_id and not (is_echoed or address.is_record) and _ends_in_word(address)
@@ -70,69 +70,73 @@ def _ends_in_word(address: Address) -> bool:
     return len(split(last)) == 1 and not names_a_view(last)
 
 
+class _Template(NamedTuple):
+    """A URL, cut around its last id. Without one, the name of a thing may serve."""
+
+    start: str
+    key: str
+    end: str
+
+
 def _row_controls(urls: Sequence[str], anchors: Sequence[str], marks: bytes) -> Iterator[int]:
     """For words that no list has: one short anchor in each row, at URLs that differ by an id."""
     by_anchor = defaultdict(list)
     for at, anchor in enumerate(anchors):
         if anchor.count(" ") < _LONGEST_CONTROL:
             by_anchor[anchor.rstrip("0123456789#() ")].append(at)
-    titled: dict[str, set[str]] | None = None
+    columns: dict[tuple[str, str, str], dict[int, str]] = defaultdict(dict)
     for anchor, links in by_anchor.items():
-        if (len(links) < _FEWEST_ROWS and not marks[links[0]] & BUTTON_LIKE) or names_a_view(
-            anchor
-        ):
+        if (len(links) > 1 or marks[links[0]] & BUTTON_LIKE) and not names_a_view(anchor):
+            for at in links:
+                if template := _template(urls[at]):
+                    columns[anchor, template.start, template.end][at] = template.key
+    records = cache(lambda: _records(urls, anchors))
+    for (anchor, start, end), keys in columns.items():
+        first, distinct = min(keys), set(keys.values())
+        has_ids, has_tail = all(map(is_id, distinct)), bool(end.strip("/"))
+        if not _is_unknown(_last_word(end) if has_tail else _folder(start)):
             continue
-        rows = defaultdict(list)
-        for at in links:
-            if template := _template(urls[at]):
-                rows[template[0], template[2]].append((at, template[1]))
-        for (before, after), members in rows.items():
-            first = members[0][0]
-            is_repeated = len(members) >= _FEWEST_ROWS
-            if not (is_repeated or (marks[first] & BUTTON_LIKE and is_id(members[0][1]))):
-                continue
-            if _is_unknown_command(after, urls[first]):
-                yield from (at for at, _ in members)
-            elif is_repeated and anchor and not after.strip("/") and not _is_view(before):
-                titled = _titled_ids(urls, anchors) if titled is None else titled
-                # `/zap/7` is no page of its own if the row has `/items/7` for that.
-                if all(titled.get(key, set()) - {before} for _, key in members):
-                    yield from (at for at, _ in members)
+        if has_ids and has_tail:  # /items/7/zap
+            acts = len(distinct) > 1 or bool(marks[first] & BUTTON_LIKE)
+        elif len(distinct) == 1 or Address(urls[first]).is_among_articles:
+            acts = False
+        elif has_tail:  # /items/teapot/zap
+            acts = is_collection(_folder(start)) or distinct <= records()
+        else:  # /zap/7, beside /items/7
+            acts = bool(anchor) and distinct <= records()
+        yield from keys if acts else ()
 
 
-def _template(url: str) -> tuple[str, str, str] | None:
-    """What stands before the last id, the id, and what follows. Without one, a name may serve."""
-    pieces = _PIECES.split(url)
+def _template(url: str) -> _Template | None:
+    pieces = _PIECES.split(url)  # the path begins with the seventh
     ids = (at for at in range(len(pieces) - 1, 5, -1) if is_id(pieces[at]))
     named = len(pieces) - (3 if pieces[-1] else 5)
     at = next(ids, named if named > 6 and "?" not in url else 0)
-    return ("".join(pieces[:at]), pieces[at], "".join(pieces[at + 1 :])) if at else None
+    return _Template("".join(pieces[:at]), pieces[at], "".join(pieces[at + 1 :])) if at else None
 
 
-def _is_unknown_command(ending: str, url: str) -> bool:
-    word = _last_word(ending)
-    if not word or len(split(word)) > 2 or not any(map(str.isalpha, word)) or names_a_view(word):
-        return False
-    address = Address(url)
-    is_named = not address.has_id  # as in /docs/en/install
-    return not (is_named and (address.is_file or address.is_among_articles or len(word) < 3))
+def _records(urls: Sequence[str], anchors: Sequence[str]) -> set[str]:
+    """The ids and names of the things whose own pages are linked: `7` for `/items/7`."""
+    worded = (url for url, text in zip(urls, anchors, strict=True) if any(map(str.isalpha, text)))
+    cuts = ((url.rstrip("/"), _PIECES.split(url.rstrip("/"))[-1]) for url in worded)
+    return {key for url, key in cuts if names_a_view(_folder(url.removesuffix(key)))}
 
 
-def _is_view(start: str) -> bool:
-    """For the start of a URL up to its id. The name of the id's parameter says nothing."""
-    word = _last_word(re.sub(r"[?&;][^?&;]*=$", "", start).split("/", 3)[3])
-    return not word or names_a_view(word)
+def _folder(start: str) -> str:
+    """The last word before an id. The name of the id's own parameter says nothing."""
+    return _last_word(re.sub(r"[?&;][^?&;]*=$", "", start).partition("//")[2].partition("/")[2])
 
 
 def _last_word(text: str) -> str:
-    return unquote(_PIECES.split(text.rstrip("/"))[-1]).partition(".")[0]
+    """Of a path, or of a parameter that may hold a command."""
+    path, *parameters = re.split("[?&;]", text)
+    pairs = (parameter.partition("=") for parameter in parameters)
+    words = [
+        value or name for name, _, value in pairs if not value or COMMAND_PARAMETER.fullmatch(name)
+    ]
+    return unquote(words[-1] if words else path.rstrip("/").rpartition("/")[2]).partition(".")[0]
 
 
-def _titled_ids(urls: Sequence[str], anchors: Sequence[str]) -> dict[str, set[str]]:
-    """For each id that ends a link with words, what stands before it."""
-    starts = defaultdict(set)
-    for url, anchor in zip(urls, anchors, strict=True):
-        template = _template(url) if any(map(str.isalpha, anchor)) else None
-        if template and not template[2].strip("/") and _is_view(template[0]):
-            starts[template[1]].add(template[0])
-    return starts
+def _is_unknown(word: str) -> bool:
+    is_word = len(split(word)) <= 2 and any(map(str.isalpha, word)) and not is_id(word)
+    return is_word and not names_a_view(word)

@@ -16,14 +16,14 @@ _WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff])+")  
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _PARTICLES = re.compile("^(?:この|此|该|这个|全部|永久)|(?:を|する|します|此|该|这个|全部)$")
 _ASKS_HOW = re.compile("方法|如何|怎么|怎样|には|とは|について|教程|วิธี")
-_ENGLISH_NOUN = re.compile(r"[a-z]{2,}(?:[^su]s|ion|ment|ing|ity|[ae]nce|ry|ship)")
+_ENGLISH_VIEW = re.compile(r"(view|show)[a-z]+|[a-z]{2,}([^su]s|ion|ment|ing|ity|[ae]nce|ry|ship)")
 _LONGEST_TEXT, _LONGEST_PHRASE = 200, 4
 
 
 class Kind(IntEnum):
     NONE = 0
     NOUN = 1  # such as Archive, which may as well name a page
-    CANCEL = 2
+    FORM_VERB = 2  # such as Cancel
     VERB = 3
     LOG_OUT = 4
 
@@ -57,7 +57,7 @@ def vocabulary(listed: str) -> frozenset[str]:
 
 @cache
 def _kinds() -> dict[str, Kind]:
-    lists = (words.NOUNS, words.CANCEL, words.VERBS, words.LOG_OUT)
+    lists = (words.NOUNS, words.FORM_VERBS, words.VERBS, words.LOG_OUT)
     return {verb: Kind(n) for n, listed in enumerate(lists, 1) for verb in vocabulary(listed)}
 
 
@@ -107,8 +107,13 @@ def _is_object(word: str) -> bool:
     return word in objects or word.removesuffix("s") in objects
 
 
+def is_collection(name: str) -> bool:
+    """Whether a part of a path is a word such as `users`, and not the name of one of those."""
+    return len(split(name)) == 1 and names_a_view(name)
+
+
 def names_a_view(text: str) -> bool:
     """Whether the text has a word for something that one reads, such as Details or Comments."""
     views, said = vocabulary(words.VIEWS), split(text)
-    is_known = (word in views or _is_object(word) or _ENGLISH_NOUN.fullmatch(word) for word in said)
+    is_known = (word in views or _is_object(word) or _ENGLISH_VIEW.fullmatch(word) for word in said)
     return "".join(said) in views or any(is_known)

@@ -4,7 +4,14 @@ import re
 from urllib.parse import parse_qsl, unquote
 
 from crawlrank.crawler import action_words as words
-from crawlrank.crawler.action_phrases import Kind, names_a_view, read_phrase, split, vocabulary
+from crawlrank.crawler.action_phrases import (
+    Kind,
+    is_collection,
+    names_a_view,
+    read_phrase,
+    split,
+    vocabulary,
+)
 
 _EXTENSION = re.compile(
     r"\.(?:(php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json)|[a-z]\w{1,4})$", re.I
@@ -16,7 +23,7 @@ _TOKEN = re.compile(
     r"csrf|xsrf|nonce|^_?token$|(authenticity|verification|security|form)_?(token|key)|sesskey|^sectok$|^sesc$",
     re.I,
 )
-_COMMAND = re.compile(
+COMMAND_PARAMETER = re.compile(
     r"(?:.*[_.\[-])?(?:\w*action|act|a|do|op|operation|cmd|command|task|mode|method|func|function|event|verb)\]?",
     re.I,
 )
@@ -46,10 +53,11 @@ class Address:
             is_id(value or name) and not _PAGING.fullmatch(name) for name, value in self.query
         )
         self.has_id = self.has_query_id or any(self.is_id)
-        folders = ["".join(split(segment)) for segment in self.segments[:-1]]
-        self._is_tags = [name in vocabulary(words.TAG_FOLDERS) for name in folders]
-        self._is_articles = [name in vocabulary(words.ARTICLE_FOLDERS) for name in folders]
-        self.is_among_articles = any(self._is_articles + self._is_tags) and not self.has_query_id
+        self._folders = ["".join(split(segment)) for segment in self.segments[:-1]]
+        subjects = (vocabulary(words.ARTICLE_FOLDERS), vocabulary(words.TAG_FOLDERS))
+        self.is_among_articles = not self.has_query_id and any(
+            folder in listed for folder in self._folders for listed in subjects
+        )
 
     @property
     def has_token(self) -> bool:
@@ -75,32 +83,50 @@ class Address:
         if at and kind is Kind.NOUN:
             pair = read_phrase(f"{self.segments[at - 1]} {segment}")  # /cart/add
             kind = kind if pair.objects or pair.others else max(kind, pair.kind)
-        is_last, has_id_after = at == len(self.segments) - 1, any(self.is_id[at + 1 :])
-        has_id = self.has_id or (not others and bool(re.search(r"\d", self.segments[at])))
-        if not kind or (at and self._is_tags[at - 1] and not has_id):
+        has_id = self.has_id or (not others and any(map(str.isdigit, self.segments[at])))
+        if not kind or (
+            at and self._folders[at - 1] in vocabulary(words.TAG_FOLDERS) and not has_id
+        ):
             return False
         if kind is Kind.NOUN:
-            follows_name = at >= 2 and not (self.is_among_articles or self.is_file or objects)
-            is_applied = self.has_query_id or any(self.is_id[:at]) or follows_name
-            takes_id = at > 0 and self.is_id[at + 1 :] == [True] and not self.is_among_articles
-            return not others and ((is_last and is_applied) or takes_id)
+            return not others and self._is_applied(at, has_object=bool(objects))
         if kind is Kind.LOG_OUT and not others:
             return not (self.is_among_articles and (self.is_file or len(split(segment)) > 3))
         if self.is_file and (others or not has_id):
             return False
-        if not objects and not others and len(split(segment)) == 1:  # the verb alone
-            return has_id or not (at and is_last and self._is_articles[at - 1])
+        if len(split(segment)) == 1 and not objects + others:
+            return has_id or not self._is_entry(at)
+        has_id_after = any(self.is_id[at + 1 :])
         if self.is_among_articles:
-            return has_id_after or (has_id and not others)
+            return (has_id_after and others < 2) or (has_id and not others)
         is_code = self.is_script or bool(_CODE_STYLE.search(segment))
         return others < 2 or (others == 2 and (is_code or has_id_after))
+
+    def _is_applied(self, at: int, *, has_object: bool) -> bool:
+        """Whether a word such as Block comes with the one thing that it would be done to."""
+        if at < len(self.segments) - 1:  # /users/block/7
+            return at > 0 and self.is_id[at + 1 :] == [True] and not self.is_among_articles
+        if self.has_query_id or any(self.is_id[:at]):
+            return True
+        if at < 2 or self.is_among_articles or self.is_file or has_object:
+            return False
+        return is_collection(self.segments[at - 2]) or not is_collection(self.segments[at - 1])
+
+    def _is_entry(self, at: int) -> bool:
+        """Whether a lone verb is a subject, as in `/wiki/Vote` and `/docs/branches/delete`."""
+        if not at or at < len(self.segments) - 1:
+            return False
+        is_in_manual = not vocabulary(words.MANUAL_FOLDERS).isdisjoint(self._folders)
+        return self._folders[-1] in vocabulary(words.ARTICLE_FOLDERS) or (
+            is_in_manual and not self.query and is_collection(self.segments[at - 1])
+        )
 
     def _parameter_acts(self, name: str, value: str) -> bool:
         named = read_phrase(name)
         is_verb = named.kind > Kind.NOUN or (named.kind and not named.objects and is_id(value))
         if is_verb and not (named.others or _PAGING.fullmatch(name) or value in ("0", "false")):
             return True
-        is_command = _COMMAND.fullmatch(name)
+        is_command = COMMAND_PARAMETER.fullmatch(name)
         if not is_command and _SUBJECT.fullmatch(name):
             return False
         for part in re.split("[/:]", value)[-3:]:  # route=account/logout

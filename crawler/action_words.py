@@ -20,12 +20,12 @@ ondoka toka allgofnodi logáil-amach elsaluti dilni teken-uit
 # These change something wherever they stand alone.
 VERBS = """
 delete remove destroy erase purge wipe trash untrash discard undelete expunge move-trash
-unsubscribe subscribe opt-out approve unapprove disapprove reject decline deny accept publish
+unsubscribe opt-out approve unapprove disapprove reject decline deny accept publish
 unpublish unarchive unban unblock suspend unsuspend vote upvote downvote unvote follow unfollow
 unlike dislike unfriend unstar unwatch unpin unlock unflag unmute unhide unlink unassign reset
 toggle enable disable activate deactivate reactivate revoke revert rollback undo restore reopen
-resend regenerate restart reboot shutdown terminate uninstall disconnect dismiss refund withdraw
-impersonate promote demote snooze rsvp enroll unenroll redeem retweet repost
+resend regenerate restart reboot shutdown terminate uninstall disconnect dismiss withdraw
+impersonate demote snooze rsvp enroll unenroll redeem retweet repost
 mark-read mark-unread mark-done mark-complete mark-completed mark-spam mark-paid mark-seen
 mark-resolved mark-solved mark-shipped make-admin make-default set-default make-primary buy-now
 add-to-cart add-to-basket add-to-bag add-to-wishlist add-to-favorites add-to-favourites
@@ -33,9 +33,9 @@ add-to-compare add-to-watchlist add-friend cart-add basket-add wishlist-add empt
 cart-clear cart-empty clear-cache flush-cache cache-clear clear-history clear-log clear-logs
 close-account leave-group leave-team switch-user place-order run-now send-now pay-now
 
-löschen lösche entfernen papierkorb verwerfen abbestellen austragen abonnieren kündigen stornieren
+löschen lösche entfernen papierkorb verwerfen abbestellen austragen kündigen stornieren
 genehmigen freigeben freischalten ablehnen annehmen akzeptieren veröffentlichen archivieren sperren
-entsperren blockieren abstimmen folgen entfolgen zurücksetzen umschalten aktivieren deaktivieren
+entsperren blockieren abstimmen entfolgen zurücksetzen umschalten aktivieren deaktivieren
 widerrufen wiederherstellen leeren gelesen-markieren in-den-warenkorb gefällt-mir
 verwijderen verwijder uitschrijven opzeggen goedkeuren afkeuren afwijzen publiceren
 archiveren blokkeren volgen ontvolgen resetten inschakelen uitschakelen in-winkelwagen
@@ -47,17 +47,17 @@ poista peru-tilaus peruuta-tilaus hyväksy hylkää julkaise arkistoi äänestä
 lisää-ostoskoriin kustuta eemalda dzēst izdzēst noņemt ištrinti trinti pašalinti šalinti
 
 supprimer supprime supprimez effacer retirer enlever détruire corbeille désabonner désinscrire
-désinscription désabonnement abonner résilier approuver valider rejeter refuser accepter publier
+désinscription désabonnement résilier approuver valider rejeter refuser accepter publier
 dépublier archiver bannir bloquer débloquer voter suivre réinitialiser basculer activer désactiver
 révoquer restaurer vider ajouter-au-panier marquer-lu j-aime
 eliminar elimina borrar borra suprimir quitar destruir papelera darse-de-baja dar-de-baja
-desuscribirse suscribirse aprobar rechazar aceptar publicar despublicar archivar banear bloquear
+desuscribirse aprobar rechazar aceptar publicar despublicar archivar banear bloquear
 desbloquear votar seguir dejar-de-seguir restablecer reiniciar alternar activar desactivar revocar
 restaurar vaciar anular añadir-al-carrito agregar-al-carrito añadir-a-la-cesta marcar-leído me-gusta
 excluir apagar remover deletar descadastrar aprovar rejeitar recusar aceitar arquivar banir curtir
 redefinir ativar desativar adicionar-ao-carrinho marcar-lido marcar-lida
 esborra esborrar suprimeix ezabatu kendu
-eliminare cancella cancellare rimuovi rimuovere cestina disiscriviti approva rifiuta accetta
+eliminare cancella cancellare rimuovi rimuovere disiscriviti approva rifiuta accetta
 archivia blocca sblocca vota segui reimposta ripristina attiva disattiva svuota
 aggiungi-al-carrello segna-letto mi-piace
 șterge ștergere ștergeți elimină dezabonare aprobă respinge arhivează blochează votează resetează
@@ -69,11 +69,11 @@ oznacz-przeczytane smazat vymazat odstranit odebrat schválit zamítnout publiko
 archivovat zablokovat hlasovat sledovat přidat-do-košíku zmazať vymazať odstrániť
 izbriši obriši briši ukloni odstrani törlés töröl törölje eltávolítás eltávolít leiratkozás
 jóváhagyás elutasítás közzététel archiválás kosárba
-удалить удали стереть убрать очистить отписаться подписаться одобрить утвердить отклонить принять
+удалить удали стереть убрать очистить отписаться одобрить утвердить отклонить принять
 опубликовать архивировать в-архив забанить заблокировать разблокировать голосовать проголосовать
 сбросить переключить включить выключить отключить восстановить в-корзину добавить-в-корзину
 отметить-прочитанное отметить-прочитанным нравится udalit udalyt
-видалити вилучити прибрати відписатися підписатися схвалити відхилити опублікувати заблокувати
+видалити вилучити прибрати відписатися схвалити відхилити опублікувати заблокувати
 скинути додати-в-кошик до-кошика выдаліць изтрий изтриване премахни обриши избриши уклони жою устгах
 διαγραφή διάγραψε αφαίρεση κατάργηση απεγγραφή έγκριση απόρριψη επαναφορά προσθήκη-στο-καλάθι
 
@@ -99,8 +99,9 @@ thêm-vào-giỏ thêm-vào-giỏ-hàng burahin tanggalin alisin futa ondoa dile
 🗑 ⏻ 🚮
 """
 
-# As an anchor, these may only lead back from a form.
-CANCEL = """
+# As anchors, these often lead to a form or back from one.
+FORM_VERBS = """
+subscribe abonnieren abonner suscribirse подписаться підписатися
 cancel abort abbrechen annuleren annuleer avbryt annuller peruuta tühista atcelt atšaukti annuler
 cancelar cancel-la annulla anulează anulare anuluj zrušit otkaži prekliči mégse lemondás отменить
 отмена скасувати откажи ακύρωση iptal iptal-et batal batalkan hủy ghairi בטל ביטול إلغاء لغو
@@ -113,6 +114,7 @@ archive ban block flag star like favorite favourite fav fave bookmark pin lock h
 add clear close resolve complete done finish confirm verify join leave kick claim assign duplicate
 clone merge move move-up move-down bump start stop pause resume run execute retry send sync
 pay buy ship drop kill del rm bin mark set unset increment decrement increase decrease empty flush
+folgen refund promote
 schließen bestätigen erledigt merken fermer confirmer cerrar confirmar fechar chiudi conferma
 pubblica publică закрыть подтвердить скрыть δημοσίευση نشر أرشفة متابعة פרסם xuất-bản
 发布 發佈 發布 归档 封存 关注 關注 收藏 订阅
@@ -142,7 +144,7 @@ um uma jak bir nasıl cara cách
 OBJECTS = """
 item entry record row post comment reply message mail thread topic page article file attachment
 image photo picture avatar user member account profile session cart basket order product task todo
-note event project group team list tag category link key token subscription newsletter booking
+note event project group team list tag category link key token subscription booking
 reservation invoice payment address contact friend notification draft data cache history status id
 customer client ticket job invite invitation request review device membership password settings
 konto benutzer eintrag beitrag artikel kommentar datei nachricht bestellung profil abo
@@ -166,6 +168,7 @@ yardım rehber belgeler bantuan panduan hướng-dẫn trợ-giúp помощь 
 инструкции довідка статті βοήθεια עזרה مساعدة مقالات راهنما सहायता
 帮助 文档 教程 指南 說明 文件 ヘルプ ドキュメント ガイド 記事 도움말 문서 가이드
 """
+MANUAL_FOLDERS = "docs doc documentation manual handbook reference guide guides tutorials"
 TAG_FOLDERS = "tag tags tagged category categories label labels keyword keywords search author"
 
 # What one may read about a thing. English plurals and nouns in -tion and the like need no entry.
@@ -178,7 +181,7 @@ report chart graph dashboard timeline calendar schedule agenda board roadmap bac
 readme help faq spec price stock inventory receipt transcript abstract text content body bio cv
 story chapter recipe people staff author owner parent children related similar media search quote
 usage health config admin manage audit analysis performance progress result score quiz menu
-syllabus cast trailer wiki forum blog news doc issue question answer node product-page case
+syllabus cast trailer wiki forum blog news doc issue question answer node case api cli sql git
 bearbeiten ansehen anzeigen lesen weiterlesen mehr weiter öffnen kommentare beiträge bewertungen
 bilder verlauf übersicht drucken herunterladen bewerken bekijken bekijk lees meer verder reacties
 redigera rediger visa vis läs les læs mer mere kommentarer muokkaa näytä lue lisää kommentit tiedot

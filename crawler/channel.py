@@ -3,9 +3,22 @@
 import asyncio
 import pickle
 from collections.abc import Callable
-from typing import Any, cast
+from contextlib import suppress
+from typing import IO, Any, cast
 
 _LENGTH_BYTES = 4
+
+
+def frame(messages: list[object]) -> bytes:
+    pickled = pickle.dumps(messages, pickle.HIGHEST_PROTOCOL)
+    return len(pickled).to_bytes(_LENGTH_BYTES) + pickled
+
+
+def read_frame(file: IO[bytes]) -> list[Any]:
+    """For an end without an event loop. It gives no messages once the other end has gone."""
+    with suppress(ConnectionError, EOFError, pickle.UnpicklingError):
+        return list(pickle.loads(file.read(int.from_bytes(file.read(_LENGTH_BYTES)))))
+    return []
 
 
 class Channel(asyncio.Protocol):
@@ -24,9 +37,8 @@ class Channel(asyncio.Protocol):
 
     def flush(self) -> None:
         if self._outgoing and self._transport and not self._transport.is_closing():
-            frame = pickle.dumps(self._outgoing, pickle.HIGHEST_PROTOCOL)
-            self._outgoing = []
-            self._transport.write(len(frame).to_bytes(_LENGTH_BYTES) + frame)
+            messages, self._outgoing = self._outgoing, []
+            self._transport.write(frame(messages))
 
     def close(self) -> None:
         if self._transport:

@@ -55,6 +55,14 @@ class Response(NamedTuple):
         return media_type in HTML_TYPES
 
 
+class Capture(NamedTuple):
+    """A response from an archive."""
+
+    response: Response
+    body: bytes | None  # still compressed, and only if it may be a page
+    is_cut_off: bool
+
+
 @lru_cache(maxsize=64)
 def _media_type(content_type: str) -> str | None:
     return one_line(re.split("[;,]", content_type)[0].lower())

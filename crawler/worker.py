@@ -4,13 +4,17 @@ import asyncio
 import os
 import socket
 import time
+from codecs import BOM_UTF8
 from typing import Any
 
 import uvloop
 
+from crawlrank.config.causes import Cause
 from crawlrank.config.settings import DEFAULTS, Settings
 from crawlrank.crawler.channel import Channel
-from crawlrank.crawler.extraction import Extractor, Response
+from crawlrank.crawler.content_codings import BadCoding, CutShort, TooLarge, decoder_for
+from crawlrank.crawler.extraction import Capture, Extractor, Response
+from crawlrank.crawler.failures import describe
 from crawlrank.crawler.fetching import Download, Fetcher
 from crawlrank.crawler.messages import Purpose, Request, Sent, Visit
 from crawlrank.crawler.parse_limits import memory_limit, time_limit
@@ -48,6 +52,10 @@ class _Worker:
                 task = asyncio.create_task(self._visit(message))
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
+            elif isinstance(message, Capture):
+                self._channel.send(self._read_capture(message))
+            elif isinstance(message, Settings):  # for captures alone
+                self._settings, self._extractor = message, Extractor(message, memory_limit)
             else:
                 self._configure(*message)
 
@@ -77,30 +85,63 @@ class _Worker:
 
     def _read(self, request: Request, download: Download) -> Visit:
         response, body = download.response, download.body
+        ticket, params = request.ticket, request.session_params
         is_page = request.purpose <= Purpose.SEED
         if self._warc and is_page:
             self._warc.append(response, body)
-        visit = self._parse(request, response, body if is_page else None)
+        visit = self._parse(ticket, response, body if is_page else None, params)
         robots = b"" if is_page else body or b""
         visit = visit._replace(
-            ticket=request.ticket, latency=download.latency, listing=download.listing, body=robots
+            ticket=ticket, latency=download.latency, listing=download.listing, body=robots
         )
         if download.error_body:
-            read = self._parse(request, response, download.error_body, if_killed=visit)
+            read = self._parse(ticket, response, download.error_body, params, if_killed=visit)
             return visit._replace(error_page=read.page)
         return visit
 
+    def _read_capture(self, capture: Capture) -> Visit:
+        response, body, is_cut_off = capture
+        try:
+            body = body and _decompress(response, body, self._settings.max_bytes)
+        except (BadCoding, CutShort, TooLarge) as error:
+            return describe(error, self._settings, answered=True, is_proxied=False)
+        html = body if body is not None and response.is_html(body) else None
+        if is_cut_off and html is not None:
+            return Visit(cause=Cause.CUT_OFF, reason="the capture is cut off")
+        return self._parse(1, response, html)  # they come one at a time
+
     def _parse(
         self,
-        request: Request,
+        ticket: int,
         response: Response,
         html: bytes | None,
+        session_params: tuple[str, ...] = (),
         if_killed: Visit | None = None,
     ) -> Visit:
         started = time.monotonic()
-        self._slate.begin_parsing(request.ticket, if_killed)
+        self._slate.begin_parsing(ticket, if_killed)
         with time_limit(len(html or b"")):
-            visit = self._extractor.read(response, html, request.session_params)
+            visit = self._extractor.read(response, html, session_params)
         self._slate.end_parsing()
         self._busy += time.monotonic() - started
         return visit
+
+
+def _decompress(response: Response, body: bytes, max_bytes: int) -> bytes:
+    if len(body) > max_bytes:
+        raise TooLarge
+    decoded = bytearray()
+    try:
+        if not (decoder := decoder_for(response.headers.get("content-encoding", ()), max_bytes)):
+            return body
+        for piece in decoder.feed(body):
+            decoded += piece
+            if len(decoded) > max_bytes:
+                raise TooLarge
+        decoder.finish()
+    except (BadCoding, CutShort):
+        # Some archivers store the body decompressed, and leave the header as it came.
+        if body.removeprefix(BOM_UTF8).lstrip().startswith(b"<") and b"\0" not in body:
+            return body
+        raise
+    return bytes(decoded)

@@ -204,7 +204,7 @@ WORDS = (
     (CONTROL, CONFIRMS, "confirm confirmation areyousure yousure"),
     (CONTROL, WARNS, "delete del remove destroy destructive danger trash trashcan trashbin"),
     (CONTROL, WARNS, "deletelink submitdelete logout signout logoff poweroff unsubscribe"),
-    (CONTROL, WARNS, "tocart addtocart upvote downvote voteup votedown votearrow"),
+    (CONTROL, WARNS, "addto addtocart upvote downvote voteup votedown votearrow"),
     (CONTROL, BUTTON_LIKE, "btn button"),
     (REL, NOFOLLOW, "nofollow ugc sponsored"),
     (REL, WANTED, "canonical alternate"),

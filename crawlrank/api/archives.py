@@ -1,20 +1,23 @@
 """Importing WARC files, through the same extraction as a crawl."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from warcio import ArchiveIterator
+from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
+from warcio.limitreader import LimitReader
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from crawlrank.config.causes import Cause
+from crawlrank.config import limits
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.extraction import Extractor, Response, read_headers
-from crawlrank.crawler.messages import Visit
+from crawlrank.crawler.captures import read_captures
+from crawlrank.crawler.extraction import Capture, Response, read_headers
 from crawlrank.crawler.rows import content_row, fetch_row
 from crawlrank.crawler.urls import origin_of, parameter_filter, try_resolve
 from crawlrank.storage.batch import Batch
@@ -24,6 +27,7 @@ from crawlrank.storage.delimited import open_binary
 from crawlrank.storage.imports import Nodes, fetch_time
 
 _BATCH_BYTES = 8_000_000
+_CHUNKING_OVERHEAD = 6  # with one byte in each chunk
 
 
 def import_archives(
@@ -54,13 +58,15 @@ def import_archives(
             nodes.write(reached.pop(state, []), state)
         batch.write(db)
 
-    extractor, batch = Extractor(settings), Batch()
+    batch = Batch()
     reached: defaultdict[State, list[int]] = defaultdict(list)
-    for number, record in enumerate(_records(paths)):
-        if number not in wanted:
-            continue
-        url, date = wanted[number]
-        visit = _read(record, url, extractor, settings.max_bytes)
+    pages = (
+        (wanted[number], _capture(record, wanted[number][0], settings.max_bytes))
+        for number, record in enumerate(_records(paths))
+        if number in wanted
+    )
+    for (url, date), visit in read_captures(pages, settings):
+        counts["unreadable"] += visit.has_failed
         (page,) = nodes.name([url])
         reached[State.FAILED if visit.has_failed else State.FETCHED].append(page)
         batch.outdated.add(page)
@@ -80,6 +86,24 @@ def import_archives(
     return counts
 
 
+class _HeadersTooLong(Exception):
+    pass
+
+
+class _Source:
+    """The file as warcio sees it, which would read a header of any length into memory."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.allowance: float = limits.WARC_HEADER_BYTES
+        self._file, self.tell = file, file.tell
+
+    def read(self, size: int) -> bytes:
+        self.allowance -= size
+        if self.allowance < 0:
+            raise _HeadersTooLong
+        return self._file.read(size)
+
+
 def _records(paths: Sequence[Path]) -> Iterator[Any]:
     for path in paths:
         if path.exists() and not path.is_file():
@@ -87,13 +111,18 @@ def _records(paths: Sequence[Path]) -> Iterator[Any]:
         number = 1
         with open_binary(path) as file:
             try:
-                for record in ArchiveIterator(file, arc2warc=True):
+                source = _Source(file)
+                for record in ArchiveIterator(source, arc2warc=True):
+                    source.allowance = math.inf
                     yield record
                     while record.raw_stream.read(1 << 20):
                         pass
                     if getattr(record.raw_stream, "limit", 0):
                         raise CrawlrankError(f"{path}, record {number}: the file ends inside it")
-                    number += 1
+                    number, source.allowance = number + 1, limits.WARC_HEADER_BYTES
+            except _HeadersTooLong:
+                size = f"{limits.WARC_HEADER_BYTES:,} bytes"
+                raise CrawlrankError(f"{path}, record {number}: headers of over {size}") from None
             except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError):
                 raise CrawlrankError(f"{path}, record {number}: not a WARC record") from None
 
@@ -107,16 +136,13 @@ def _page_url(record: Any) -> str | None:
     return url if url and says_something and url != f"{origin_of(url)}/robots.txt" else None
 
 
-def _read(record: Any, url: str, extractor: Extractor, max_bytes: int) -> Visit:
+def _capture(record: Any, url: str, max_bytes: int) -> Capture:
+    """warcio would decompress a whole chunk at once, whatever its size, so that is left to us."""
     headers = read_headers([(k.encode(), v.encode()) for k, v in record.http_headers.headers])
     response = Response(url, int(record.http_headers.get_statuscode()), headers)
     if not 200 <= response.status < 300 or not response.is_html():
-        return extractor.read(response, None)
-    body = record.content_stream().read(max_bytes + 1)
-    if not response.is_html(body):
-        return extractor.read(response, None)
-    if len(body) > max_bytes:
-        return Visit(cause=Cause.TOO_LARGE, reason=f"body larger than --max-bytes ({max_bytes:,})")
-    if record.rec_headers["WARC-Truncated"]:
-        return Visit(cause=Cause.CUT_OFF, reason="the capture is cut off")
-    return extractor.read(response, body)
+        return Capture(response, None, is_cut_off=False)
+    stream, is_cut_off = record.raw_stream, bool(record.rec_headers["WARC-Truncated"])
+    if (response.header("transfer-encoding") or "").lower() == "chunked":
+        stream = ChunkedDataReader(LimitReader(stream, _CHUNKING_OVERHEAD * (max_bytes + 100)))
+    return Capture(response, stream.read(max_bytes + 1), is_cut_off)

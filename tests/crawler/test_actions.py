@@ -47,6 +47,7 @@ PLAIN_URLS = """
 /de/docs/zweig-loeschen /einen-zweig-löschen /fr/supprimer-une-branche /es/como-eliminar-una-rama
 /справка/удалить-ветку /как-удалить-ветку-в-git /zh/docs/删除分支 /如何删除分支
 /ブランチを削除する方法 /index.php?title=Tea&action=history /removals /voters /casa-del-mar
+/docs/branches/delete /engine/containers/run /policies/refund-policy
 """
 
 
