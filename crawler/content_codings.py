@@ -50,9 +50,9 @@ class _Coding:
 
 
 class Decoder:
-    """Feed it the body, use up each result, and call `finish`.
+    """Call `decode`; or `feed` it the body, use up each result, and call `finish`.
 
-    The caller counts what comes out. `limit` bounds what passes between stacked codings.
+    The caller counts what `feed` gives. `limit` bounds what passes between stacked codings.
     """
 
     def __init__(self, codings: Sequence[_Coding], limit: int) -> None:
@@ -81,6 +81,16 @@ class Decoder:
     def finish(self) -> None:
         if not (self.has_ended or all(coding.is_whole for coding in self._codings)):
             raise CutShort
+
+    def decode(self, body: bytes) -> bytes:
+        """A whole body at once. Here the limit holds for the result as well."""
+        pieces, size = [], 0
+        for piece in self.feed(body):
+            pieces.append(piece)
+            if (size := size + len(piece)) > self._limit:
+                raise TooLarge
+        self.finish()
+        return b"".join(pieces)
 
 
 def decoder_for(content_encodings: Iterable[str], limit: int) -> Decoder | None:

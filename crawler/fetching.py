@@ -119,8 +119,9 @@ class Fetcher:
         response, stream, max_bytes = download.response, reply.body, self._settings.max_bytes
         is_page = purpose == Purpose.PAGE
         decoder = _decoder(response, max_bytes if is_page else max(max_bytes, limits.SITEMAP_BYTES))
-        if is_page and stream.is_eof() and not decoder:  # most pages have come whole by now
+        if is_page and stream.is_eof():  # most pages have come whole by now
             body = stream.read_nowait()
+            body = decoder.decode(body) if decoder else body
             if not response.is_html(body):
                 return download
             if len(body) > max_bytes:

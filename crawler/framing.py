@@ -22,6 +22,7 @@ _DECISIVE = re.compile(
     rb"\n(content-(?:length|type|disposition)|transfer-encoding|location|sec-websocket-key1)"
     rb": ?([^\r]*)"
 )
+_USUAL_CHUNK, _USUAL_CHUNKS = re.compile(rb"\r\n([1-9A-Fa-f][0-9A-Fa-f]{0,5})\r\n"), 64
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _STATUS_LINE = re.compile(rb"(?i)http(?:/(\d)[^. ]*\.(\d))?[^ ]* *(\d*)")
 _FIELD = re.compile(rb"(%b)[ \t]*:(.*)" % _TOKEN)
@@ -63,10 +64,14 @@ class Framer:
     def _head(self, data: bytes) -> list[bytes]:
         usual = None if self._pending else _WELL_FORMED.match(data, 0, self._left)
         if usual and self._begin_usual(usual):
-            if self._step is Framer._sized and len(data) - usual.end() <= self._left:
-                self._left += usual.end()
-                return self._sized(data)  # not even copied
-            return [usual[0], *self.feed(data[usual.end() :])]
+            at = usual.end()
+            if self._step is Framer._sized:  # head and body go on together, without a copy
+                self._left += at
+                return self._sized(data)
+            if _is_whole_in_usual_chunks(data, at):
+                self._complete(b"")
+                return [data]
+            return [usual[0], *self._chunks(data[at:])]
         searched, data = max(len(self._pending) - 2, 0), self._pending + data
         while end := _END_OF_HEAD.search(data, searched, self._left):
             self._left -= end.end()
@@ -196,6 +201,16 @@ class Framer:
         return []
 
 
+def _is_whole_in_usual_chunks(data: bytes, at: int) -> bool:
+    """Only for a short response, as the parser may pause in a long one and miss its end."""
+    at -= len(b"\r\n")
+    for _ in range(_USUAL_CHUNKS if len(data) <= HEAD_BYTES else 0):
+        if not (size := _USUAL_CHUNK.match(data, at)):
+            break
+        at = size.end() + int(size[1], 16)
+    return data.endswith(b"\r\n" + _LAST_CHUNK) and at + 2 + len(_LAST_CHUNK) == len(data)
+
+
 def _as_chunk(parts: list[bytes] | list[memoryview]) -> list[bytes]:
     size = sum(map(len, parts))
     return [b"".join([b"%x\r\n" % size, *parts, b"\r\n"])] if size else []
@@ -207,13 +222,17 @@ def _read_fields(lines: list[bytes]) -> _Fields:
     values: list[bytes] = []  # of the line above
     for line in lines:
         if values and line.startswith((b" ", b"\t")):
-            values[-1] = (values[-1] + b" " + _CONTROL.sub(b" ", line).strip()).strip()
+            values[-1] = (values[-1] + b" " + _field_value(line)).strip()
         elif field := _FIELD.match(line):
             values = fields.setdefault(field[1].lower(), [])
-            values.append(_CONTROL.sub(b" ", field[2]).strip())
+            values.append(_field_value(field[2]))
         else:
             values = []
     return fields
+
+
+def _field_value(written: bytes) -> bytes:
+    return _CONTROL.sub(lambda byte: b"%%%02X" % ord(byte[0]), written.strip(b" \t"))
 
 
 def _items(values: list[bytes]) -> list[bytes]:

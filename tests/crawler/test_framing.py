@@ -231,7 +231,9 @@ def test_a_bomb_comes_out_in_small_pieces(coding):
         tracemalloc.stop()
 
 
-def test_a_bomb_between_two_codings_is_stopped():
+def test_a_bomb_is_stopped_also_between_two_codings():
+    with pytest.raises(TooLarge):
+        decoder_for(["gzip"], 1_000_000).decode(gzip.compress(bytes(1_000_001)))
     empty_blocks = b"\0\0\0\xff\xff" * 400_000
     with pytest.raises(TooLarge):
         decode(decoder_for(["deflate, gzip"], 1_000_000), [gzip.compress(empty_blocks)])

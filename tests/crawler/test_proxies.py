@@ -1,5 +1,7 @@
 """Proxies and certificate authorities, from options and from variables."""
 
+import os
+import pickle
 import shutil
 import socket
 import subprocess
@@ -7,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
+import crawlrank
 from crawlrank import CrawlrankError, UsageError
+from crawlrank.cluster.orders import Secrets
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.proxies import Proxies
+from tests.cluster.threads import stand_in_for_ray
 from tests.servers import Reply, in_turn, page, redirect
 from tests.tunnels import Gateway
 
@@ -193,3 +198,22 @@ def test_variables_that_cover_the_seeds_do_for_a_resume(serve, crawl, monkeypatc
     monkeypatch.setenv("no_proxy", "shop.test")
     with pytest.raises(CrawlrankError, match="--proxy none"):
         crawl(**one)
+
+
+def test_shards_go_by_the_drivers_variables(serve, tls, monkeypatch):
+    stand_in_for_ray(monkeypatch)
+    put_into = Secrets.put_into
+
+    def on_a_node_without_them(secrets, plan):
+        assert "sesame" not in str(pickle.dumps(plan))
+        for name in ("https_proxy", "SSL_CERT_FILE"):
+            os.environ.pop(name, None)
+        return put_into(secrets, plan)
+
+    monkeypatch.setattr(Secrets, "put_into", on_a_node_without_them)
+    site = serve({"/": page("/a"), "/a": page()}, tls=tls("shop.test"))
+    with Gateway(site) as proxy:
+        monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:sesame@"))
+        options = {"ray": "threads", "shards": 2, "workers": 1, "delay": 0, "rank": False}
+        crawlrank.crawl("site.db", "https://shop.test/", **options)
+    assert site.paths == ["/", "/a"]
