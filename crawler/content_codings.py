@@ -20,6 +20,7 @@ ACCEPTED = "gzip, deflate, br, zstd"
 
 _PIECE = 256 * 1024
 _MOST_CODINGS = 10
+_MOST_FRAMES = 10_000  # or gzip members; each costs time, however little it holds
 _GZIP_HEADER_BYTES = 128 * 1024
 _HEADER_CRC, _EXTRA, _NAME, _COMMENT = 2, 4, 8, 16
 _BROTLI_REPLAY_BYTES = 1024 * 1024
@@ -40,6 +41,7 @@ class TooLarge(ValueError):
 
 class _Coding:
     has_ended = False  # no more data can belong to it
+    _frames = 1
 
     @property
     def is_whole(self) -> bool:
@@ -47,6 +49,11 @@ class _Coding:
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         raise NotImplementedError
+
+    def _count_frame(self) -> None:
+        self._frames += 1
+        if self._frames > _MOST_FRAMES:
+            raise BadCoding
 
 
 class Decoder:
@@ -185,6 +192,7 @@ class _GzipFile(_Coding):
             if not following.startswith(GZIP_MAGIC):
                 self.has_ended = True
                 return
+            self._count_frame()
             self._member = _Gzip()
             yield from self._member.feed(following)
 
@@ -246,6 +254,7 @@ class _Zstd(_Coding):
                 if data[:4] != b"\x28\xb5\x2f\xfd" and data[1:4] != b"\x2a\x4d\x18":  # or skippable
                     self.has_ended = True
                     return
+                self._count_frame()
                 self._frame = zstd.ZstdDecompressor(options=_ZSTD_WINDOW)
             piece, data = self._frame.decompress(data, _PIECE), b""
             if piece:

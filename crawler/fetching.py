@@ -220,8 +220,11 @@ async def _decoded(
     data: bytes, chunks: AsyncIterator[bytes], decoder: Decoder
 ) -> AsyncIterator[bytes]:
     while data:
+        piece = b""
         for piece in decoder.feed(data):
             yield piece
+        if not piece:  # no limit on size would stop this, so the timeout must get its turn
+            await asyncio.sleep(0)
         if decoder.has_ended:
             break
         data = await anext(chunks, b"")

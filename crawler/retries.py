@@ -58,9 +58,6 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
         if wait >= _WAIT_WORTH_TELLING and host.pace.not_before < now:
             log.info("%s asks for a pause of %.0f s", host.origin, wait)
         hosts.hold(host, wait)
-    if visit.cause in _NO_CONNECTION:
-        hosts.hold(host, backoff)
-        return Verdict(backoff, host_is_down=job.attempts >= _CONNECTION_ATTEMPTS)
     # One page that always answers 503 says little about its host.
     if visit.status == 429 or (visit.status == 503 and job.attempts == 1):
         host.pace.overloaded(job.asked_at, now)
@@ -68,6 +65,11 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
     if is_the_hosts_doing := visit.cause is not Cause.PARSE_LIMIT:
         host.failing_since = host.failing_since if host.failures else now
         host.failures += 1
+    if visit.cause in _NO_CONNECTION:
+        hosts.hold(host, backoff)
+        # A host that answers others meanwhile, as with one bad server of several, is not down yet.
+        is_down = min(job.attempts, host.failures) >= _CONNECTION_ATTEMPTS
+        return Verdict(backoff, host_is_down=is_down or job.attempts >= 2 * _CONNECTION_ATTEMPTS)
     is_outage = host.failures >= _DOWN_AFTER_FAILURES
     if is_outage and may_pass(visit) and now - host.failing_since > _DOWN_AFTER_SECONDS:
         return Verdict(host_is_down=True)

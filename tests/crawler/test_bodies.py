@@ -1,5 +1,6 @@
 """Responses that are large, slow, broken or oddly encoded."""
 
+import asyncio
 import gzip
 import itertools
 import ssl
@@ -12,6 +13,9 @@ import trustme
 from warcio import ArchiveIterator
 
 from crawlrank import CrawlrankError
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.fetching import Fetcher
+from crawlrank.crawler.messages import Purpose, Request
 from tests.servers import Reply, in_turn, page
 
 
@@ -145,3 +149,27 @@ def test_warc_keeps_responses_without_secrets(serve, crawl, tmp_path):
         }
     assert bodies == {site.url: home.encode(), site.url + "gone": b""}
     assert b"sesame" not in gzip.decompress((tmp_path / "raw.warc.gz").read_bytes())
+
+
+def test_the_html_of_an_error_is_read_if_that_is_easy(serve):
+    wall = page(title="Wall").encode()
+    routes = {
+        "/plain": Reply(wall, 403),
+        "/packed": Reply(gzip.compress(wall), 503, {"Content-Encoding": "x-gzip"}),
+        "/gone": Reply(wall, 410),
+        "/json": Reply(wall, 403, type="application/json"),
+        "/large": Reply(wall * 1000, 403),
+        "/cut": Reply(wall, 403, reset=True),
+        "/slow": Reply((time.sleep(0.1) or wall for _ in range(30)), 403),
+    }
+    site, blank = serve(routes), Request._make([None] * len(Request._fields))
+    request = blank._replace(purpose=Purpose.PAGE, headers={}, trusted=())
+
+    async def fetch_all():
+        fetch = Fetcher(Settings(allow_private=True, timeout=1), time.monotonic).fetch
+        urls = [site.origin + path for path in routes]
+        return [await fetch(request._replace(url=url), lambda: None) for url in urls]
+
+    downloads = asyncio.run(fetch_all())
+    assert [d.response.status for d in downloads] == [reply.status for reply in routes.values()]
+    assert [d.error_body for d in downloads] == [wall, wall] + [None] * 5

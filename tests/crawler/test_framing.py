@@ -13,7 +13,13 @@ import pytest
 
 import crawlrank
 from crawlrank.crawler.connections import Connector, Sockets
-from crawlrank.crawler.content_codings import CutShort, TooLarge, decoder_for, gzip_file_decoder
+from crawlrank.crawler.content_codings import (
+    BadCoding,
+    CutShort,
+    TooLarge,
+    decoder_for,
+    gzip_file_decoder,
+)
 from crawlrank.crawler.framing import Framer, Malformed
 from tests import raw_responses as raw
 from tests.conftest import Crawl
@@ -237,3 +243,24 @@ def test_a_bomb_is_stopped_also_between_two_codings():
     empty_blocks = b"\0\0\0\xff\xff" * 400_000
     with pytest.raises(TooLarge):
         decode(decoder_for(["deflate, gzip"], 1_000_000), [gzip.compress(empty_blocks)])
+
+
+def test_endless_empty_frames_are_stopped():
+    with pytest.raises(BadCoding):
+        decoder_for(["zstd"], 1000).decode(zstd.compress(b"") * 10_001)
+    with pytest.raises(BadCoding):
+        decode(gzip_file_decoder(), [gzip.compress(b"")] * 10_001)
+
+
+def test_a_sitemap_that_inflates_to_nothing_for_ever_meets_the_timeout(crawl):
+    def repeated(start, block, times):
+        """A gzip stream without its end."""
+        packer = zlib.compressobj(wbits=31)
+        head = packer.compress(start) + packer.flush(zlib.Z_FULL_FLUSH)
+        return head, (packer.compress(block) + packer.flush(zlib.Z_FULL_FLUSH)) * times
+
+    inner = repeated(raw.GZIP[:10], b"\0\0\0\xff\xff" * 200_000, 100)
+    bomb = raw.coded(b"gzip, gzip", b"".join(repeated(*inner, 300)))
+    with RawSite({"/": [plain()], "/sitemap.xml": [bomb]}) as site:
+        db = crawl(site, timeout=0.3, rank=False)
+    assert any("timeout" in str(row["value"]) for row in db.status())

@@ -8,8 +8,11 @@ import pytest
 
 from crawlrank import CrawlrankError
 from crawlrank.config.causes import Cause
-from crawlrank.crawler.messages import Visit
-from crawlrank.crawler.retries import may_pass
+from crawlrank.config.settings import DEFAULTS
+from crawlrank.crawler.hosts import Hosts
+from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.messages import Purpose, Visit
+from crawlrank.crawler.retries import may_pass, weigh
 from tests.raw_responses import CLOSE, GZIP, OK, RESET, RawSite, coded, plain
 from tests.servers import page
 from tests.tunnels import Gateway
@@ -141,3 +144,14 @@ def test_a_failed_lookup(serve, crawl, monkeypatch, error, times, problem):
         with pytest.raises(CrawlrankError, match=problem):
             crawl(url, rank=False)
     assert crawl(url, rank=False).fetched() == {"/"}
+
+
+def test_a_host_that_answers_others_meanwhile_is_not_down():
+    hosts = Hosts(DEFAULTS, frontier=None)
+    host = hosts.at("http://127.0.0.1")
+    unlucky, other = (Job(Purpose.PAGE, "", host) for _ in range(2))
+    verdicts = []
+    for _ in range(6):
+        verdicts.append(weigh(hosts, unlucky, Visit(cause=Cause.TLS), 0).host_is_down)
+        weigh(hosts, other, Visit(status=200), 0)
+    assert verdicts == [False] * 5 + [True]
