@@ -28,6 +28,11 @@ def wait_for(condition, process=None):
         time.sleep(0.005)
 
 
+def fetched_so_far():
+    rows = crawlrank.open("site.db").status()
+    return next(r["value"] for r in rows if (r["section"], r["name"]) == ("pages", "fetched"))
+
+
 def assert_same(db, unbroken):
     assert db.rows("PRAGMA integrity_check") == [("ok",)]
     for query in COMPARED:
@@ -53,7 +58,7 @@ def test_killed_twenty_times_it_ends_like_an_unbroken_crawl(serve, crawl, spawn)
         process.wait()
         wait_for(lambda family=family: not any(map(is_alive, family)))
         if round_ % 5:
-            stored.append(crawlrank.open("site.db").status()[1]["value"])
+            stored.append(fetched_so_far())
     assert stored == sorted(stored) and stored[-1] > stored[0]
     assert_same(crawl(site, per_host=8), unbroken)
 
@@ -101,7 +106,7 @@ def test_ctrl_c_saves_and_others_work_beside_a_crawl(serve, crawl, spawn, cli):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
     assert "crawlrank crawl site.db" in process.stderr.read()
-    assert crawlrank.open("site.db").status()[1]["value"] == len(site.paths)
+    assert fetched_so_far() == len(site.paths)
 
 
 def test_an_unguarded_script_beside_a_config_module(serve, tmp_path):
