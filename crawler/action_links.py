@@ -7,7 +7,15 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from crawlrank.crawler.action_phrases import Kind, is_collection, names_a_view, read_phrase, split
+from crawlrank.config import limits
+from crawlrank.crawler.action_phrases import (
+    TITLE,
+    Kind,
+    is_collection,
+    names_a_view,
+    read_phrase,
+    split,
+)
 from crawlrank.crawler.action_urls import COMMAND_PARAMETER, Address, is_id
 from crawlrank.crawler.markup.vocabulary import BUTTON_LIKE, CONFIRMS, PLAIN, POSTS, WARNS
 
@@ -25,7 +33,7 @@ def acting_links(urls: Sequence[str], anchors: Sequence[str], marks: bytes) -> s
 @lru_cache(maxsize=4096)  # most links are on many pages
 def link_acts(url: str, anchor: str, marks: int) -> bool:
     kind, verb, objects, others = read_phrase(anchor)
-    if not kind and not marks & MARKS:
+    if not (kind or marks & MARKS) or len(url) >= limits.URL_LENGTH:
         return False
     address = Address(url)
     if not address.segments and not address.query:  # a script does the work, and then goes home
@@ -53,8 +61,10 @@ def link_acts(url: str, anchor: str, marks: int) -> bool:
         return False
     if kind is Kind.NOUN or (kind is Kind.FORM_VERB and not objects):
         return not others and address.has_id and not address.is_record
-    if others > 1:  # Delete “The blue teapot”
-        return address.has_id and not (is_echoed or address.is_record) and _ends_in_word(address)
+    if others > 1:  # Delete “The blue teapot”; Log out Ann Smith
+        is_page = is_echoed or address.is_record or len(split(name)) > 1 or is_collection(name)
+        has_object = kind is Kind.LOG_OUT or (address.has_id and not address.is_among_articles)
+        return others < TITLE and has_object and not is_page
     return not (others and address.is_record)
 
 
@@ -62,12 +72,6 @@ def _ends_in_name(address: Address) -> bool:
     """As `/posts/first-post` does."""
     segments = address.segments
     return len(segments) > 1 and not address.query and names_a_view(segments[-2])
-
-
-def _ends_in_word(address: Address) -> bool:
-    """As `/items/7/zap` does, if that word is not known to be harmless."""
-    last = address.segments[-1] if address.is_id[-2:] == [True, False] else ""
-    return len(split(last)) == 1 and not names_a_view(last)
 
 
 class _Template(NamedTuple):
@@ -101,9 +105,9 @@ def _row_controls(urls: Sequence[str], anchors: Sequence[str], marks: bytes) -> 
         elif len(distinct) == 1 or Address(urls[first]).is_among_articles:
             acts = False
         elif has_tail:  # /items/teapot/zap
-            acts = is_collection(_folder(start)) or distinct <= records()
+            acts = is_collection(_folder(start)) or distinct <= records().keys()
         else:  # /zap/7, beside /items/7
-            acts = bool(anchor) and distinct <= records()
+            acts = bool(anchor) and all(records().get(key, start) != start for key in distinct)
         yield from keys if acts else ()
 
 
@@ -115,11 +119,16 @@ def _template(url: str) -> _Template | None:
     return _Template("".join(pieces[:at]), pieces[at], "".join(pieces[at + 1 :])) if at else None
 
 
-def _records(urls: Sequence[str], anchors: Sequence[str]) -> set[str]:
-    """The ids and names of the things whose own pages are linked: `7` for `/items/7`."""
-    worded = (url for url, text in zip(urls, anchors, strict=True) if any(map(str.isalpha, text)))
-    cuts = ((url.rstrip("/"), _PIECES.split(url.rstrip("/"))[-1]) for url in worded)
-    return {key for url, key in cuts if names_a_view(_folder(url.removesuffix(key)))}
+def _records(urls: Sequence[str], anchors: Sequence[str]) -> dict[str, str]:
+    """The things that have pages, by id or name: `7` for `/items/7` or `/items/7/edit`."""
+    starts = {}
+    for url in (
+        url for url, text in zip(urls, anchors, strict=True) if any(map(str.isalpha, text))
+    ):
+        last = _PIECES.split(url := url.rstrip("/"))[-1]
+        cuts = (_Template(url.removesuffix(last), last, ""), _template(url))
+        starts |= {cut.key: cut.start for cut in cuts if cut and names_a_view(_folder(cut.start))}
+    return starts
 
 
 def _folder(start: str) -> str:

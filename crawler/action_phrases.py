@@ -17,6 +17,7 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 _PARTICLES = re.compile("^(?:この|此|该|这个|全部|永久)|(?:を|する|します|此|该|这个|全部)$")
 _ASKS_HOW = re.compile("方法|如何|怎么|怎样|には|とは|について|教程|วิธี")
 _ENGLISH_VIEW = re.compile(r"(view|show)[a-z]+|[a-z]{2,}([^su]s|ion|ment|ing|ity|[ae]nce|ry|ship)")
+TITLE = 6  # so many other words make no command
 _LONGEST_TEXT, _LONGEST_PHRASE = 200, 4
 
 
@@ -32,7 +33,7 @@ class Phrase(NamedTuple):
     kind: Kind = Kind.NONE
     verb: str = ""
     objects: int = 0  # other words that controls often have: Delete *user*
-    others: int = 0  # those that they seldom have. With two, it reads as a title
+    others: int = 0  # those that they seldom have. Words such as `a` and `how` make it TITLE
 
 
 def split(text: str) -> list[str]:
@@ -95,10 +96,9 @@ def _cut(word: str, rest: list[str]) -> list[tuple[str, list[str]]]:
 def _phrase(kind: Kind, verb: str, rest: list[str]) -> Phrase:
     titles = vocabulary(words.TITLE_WORDS)
     others = [word for word in rest if not _is_object(word) and word not in ("all", "do", "me")]
-    weight = len(others) + sum(
-        word in titles or bool(_UNSPACED.match(word) and (len(word) > 6 or _ASKS_HOW.search(word)))
-        for word in others
-    )
+    is_title = any(word in titles or _ASKS_HOW.search(word) for word in others)
+    long_runs = sum(len(word) > 6 and bool(_UNSPACED.match(word)) for word in others)
+    weight = TITLE if is_title else len(others) + long_runs
     return Phrase(kind, verb, len(rest) - len(others), weight)
 
 

@@ -13,28 +13,29 @@ from crawlrank.crawler.action_phrases import (
     vocabulary,
 )
 
-_EXTENSION = re.compile(
-    r"\.(?:(php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json)|[a-z]\w{1,4})$", re.I
+_SCRIPTS = r"php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json"
+_EXTENSION = re.compile(rf"(?i)\.(?:({_SCRIPTS})|[a-z]\w{{1,4}})$")
+_ID = re.compile(r"(?i)(?!v\d+$)(?:[a-z]{1,12}[-_]?)?\d+|(?=.*\d)(?:[\da-f-]{6,}|[a-z\d]{8,})")
+_YEAR = r"/(?:19|20)\d\d"
+_DATE_OR_PAGE = re.compile(
+    rf"(?:{_YEAR}(?:[/-]\d\d?){{1,2}}|^{_YEAR}|{_YEAR}/?$|/page[/-]?\d+)(?=/|$)"
 )
-_ID = re.compile(r"(?!v\d+$)(?:[a-z]{1,12}[-_]?)?\d+|(?=.*\d)(?:[\da-f-]{6,}|[a-z\d]{8,})", re.I)
-_DATE_OR_PAGE = re.compile(r"/(?:(?:19|20)\d\d(?:[/-]\d\d?){0,2}|page[/-]?\d+)(?=/|$)", re.I)
 _CODE_STYLE = re.compile(r"[a-z][A-Z]|[a-z]_[a-z]")
+_MARK_AS = re.compile(r"(?i)mark[-_]?[a-z]{3,20}ed")
+
+# Names of parameters
 _TOKEN = re.compile(
-    r"csrf|xsrf|nonce|^_?token$|(authenticity|verification|security|form)_?(token|key)|sesskey|^sectok$|^sesc$",
-    re.I,
+    r"(?i)csrf|xsrf|nonce|sesskey|^(_?token|sectok|sesc)$"
+    r"|(authenticity|verification|security|form)_?(token|key)"
 )
 COMMAND_PARAMETER = re.compile(
-    r"(?:.*[_.\[-])?(?:\w*action|act|a|do|op|operation|cmd|command|task|mode|method|func|function|event|verb)\]?",
-    re.I,
+    r"(?i)(.*action|(.*[_.\[-])?(act|a|do|op|operation|cmd|command|task|mode|method|func|event))]?"
 )
-# Their values are what a visitor looks for or goes on to, whatever they say.
-_SUBJECT = re.compile(
-    r"q|s|k|.*(?:query|search|term|keyword|highlight|tag|label|categor|filter|sort|redirect|return|refer).*|next|back|from|type|topic|name|word|tab",
-    re.I,
+_SUBJECT = re.compile(  # what a visitor looks for or goes on to, whatever it says
+    r"(?i)query|search|term|keyword|highlight|tag|label|categor|filter|sort|redirect|return|refer"
+    r"|^(q|s|next|back|from|topic|name|word|tab|file)$"
 )
-_PAGING = re.compile(
-    r"p|pg|v|m|y|.*(?:page|offset|start|limit|size|year|month|day|date|version).*", re.I
-)
+_PAGING = re.compile(r"(?i)^(p|pg|v|m|y)$|page|offset|start|limit|size|year|month|day|date|version")
 
 
 class Address:
@@ -50,7 +51,7 @@ class Address:
         self.is_file = bool(extension) and not self.is_script and not self.query
         self.is_id = [bool(_ID.fullmatch(segment)) for segment in self.segments]
         self.has_query_id = any(
-            is_id(value or name) and not _PAGING.fullmatch(name) for name, value in self.query
+            is_id(value or name) and not _PAGING.search(name) for name, value in self.query
         )
         self.has_id = self.has_query_id or any(self.is_id)
         self._folders = ["".join(split(segment)) for segment in self.segments[:-1]]
@@ -71,6 +72,12 @@ class Address:
         ends_in_id = self.has_query_id or (self.is_id and self.is_id[-1])
         only_ids = all(is_id(value) for _, value in self.query)
         return bool(ends_in_id and only_ids and names) and all(map(names_a_view, split(names[-1])))
+
+    @property
+    def may_be_shared(self) -> bool:
+        """Whether a control may only borrow the URL of a page, for a script to do the work."""
+        is_list = not (self.query or self.has_id) and all(map(is_collection, self.segments))
+        return is_list or self.is_record
 
     @property
     def acts(self) -> bool:
@@ -124,16 +131,18 @@ class Address:
     def _parameter_acts(self, name: str, value: str) -> bool:
         named = read_phrase(name)
         is_verb = named.kind > Kind.NOUN or (named.kind and not named.objects and is_id(value))
-        if is_verb and not (named.others or _PAGING.fullmatch(name) or value in ("0", "false")):
+        if is_verb and not (named.others or _PAGING.search(name) or value in ("0", "false")):
             return True
         is_command = COMMAND_PARAMETER.fullmatch(name)
-        if not is_command and _SUBJECT.fullmatch(name):
+        is_route = name == "q" and self.segments in ([], ["index"])  # Drupal's
+        if not (is_command or is_route) and _SUBJECT.search(name):
             return False
+        has_object = self.has_id or sum(not _PAGING.search(key) for key, _ in self.query[:9]) > 1
         for part in re.split("[/:]", value)[-3:]:  # route=account/logout
             kind, _, _, others = read_phrase(part)
             if kind > Kind.NOUN and others <= (2 if is_command else 0):
                 return True
-            if kind and is_command and self.has_id and not others:
+            if is_command and has_object and ((kind and not others) or _MARK_AS.fullmatch(part)):
                 return True
         return False
 

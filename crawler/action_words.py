@@ -102,7 +102,8 @@ thêm-vào-giỏ thêm-vào-giỏ-hàng burahin tanggalin alisin futa ondoa dile
 # As anchors, these often lead to a form or back from one.
 FORM_VERBS = """
 subscribe abonnieren abonner suscribirse подписаться підписатися
-cancel abort abbrechen annuleren annuleer avbryt annuller peruuta tühista atcelt atšaukti annuler
+cancel abort exit quit
+abbrechen annuleren annuleer avbryt annuller peruuta tühista atcelt atšaukti annuler
 cancelar cancel-la annulla anulează anulare anuluj zrušit otkaži prekliči mégse lemondás отменить
 отмена скасувати откажи ακύρωση iptal iptal-et batal batalkan hủy ghairi בטל ביטול إلغاء لغو
 रद्द-करें বাতিল ยกเลิก 取消 キャンセル 取り消し 取り消す 취소

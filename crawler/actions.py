@@ -26,8 +26,8 @@ _UNMARKED = bytes(marks for marks in range(256) if not marks & MARKS)
 
 
 class Actions:
-    """A link to its own page never counts: `href="#"` only holds a script. And the URL of a record,
-    such as `/items/7`, acts only if every link to it does, since Show and Delete may share it.
+    """A link to its own page never counts: `href="#"` only holds a script. And a URL such as
+    `/items/7` acts only if every link to it does, since Show and Delete may share it.
     """
 
     def __init__(
@@ -51,13 +51,13 @@ class Actions:
             return
         self._reads_anchors = self._store.batch.meta["reads_anchors"] = True
         acts, is_plain = np.zeros((2, self._frontier.limit), np.bool_)
-        records: set[int] = set()
+        shared: set[int] = set()
         for page, targets, urls, anchors in self._stored_links():
             found = acting_links(urls, anchors, bytes(len(urls)))
             acts[[targets[at] for at in found if targets[at] != page]] = True
             is_plain[np.delete(targets, list(found))] = True
-            records.update(targets[at] for at in found if Address(urls[at]).is_record)
-        acts[[page for page in records if is_plain[page]]] = False
+            shared.update(targets[at] for at in found if Address(urls[at]).may_be_shared)
+        acts[[page for page in shared if is_plain[page]]] = False
         self._frontier.change_flags(np.flatnonzero(acts).astype(np.int32), add=Flag.ACTS)
 
     def note_links(self, page: int, read: Page, targets: Ints, first_new: int) -> None:
@@ -69,7 +69,7 @@ class Actions:
             found = acting_links(urls, anchors, marks)
             flagged = np.flatnonzero(self._frontier.flags[targets] & Flag.ACTS).tolist()
             for at in set(flagged) - found:
-                if any(map(str.isalpha, anchors[at])) and Address(urls[at]).is_record:
+                if any(map(str.isalpha, anchors[at])) and Address(urls[at]).may_be_shared:
                     self._release(targets.item(at), urls[at])
         else:
             marked = np.flatnonzero(np.frombuffer(marks, np.uint8) & MARKS).tolist()
@@ -78,8 +78,14 @@ class Actions:
             target = targets.item(at)
             if target == page or self._frontier.flags.item(target) & Flag.ACTS:
                 continue
-            if target >= first_new or not Address(urls[at]).is_record:
+            if target >= first_new or not Address(urls[at]).may_be_shared:
                 self._frontier.change_flags(target, add=Flag.ACTS)
+
+    def note_unchanged(self, page: int, read: Page) -> None:
+        """Marks are no part of what counts as a change, and older files have none."""
+        if read.link_marks.translate(None, _UNMARKED):
+            limit = self._frontier.limit
+            self.note_links(page, read, self._frontier.identify(read.targets.split(b"\n")), limit)
 
     def _release(self, page: int, url: str) -> None:
         self._frontier.change_flags(page, remove=Flag.ACTS)

@@ -171,6 +171,8 @@ class Recorder:
             fetch = previous._replace(reason=reason, cause=blocked_by.cause)
             self._note_change(page, "kept", previous, visit)
         elif refresh.is_unchanged(previous, visit):
+            if visit.page:
+                self._crawl.actions.note_unchanged(page, visit.page)
             fetch = previous._replace(
                 reason=None,
                 cause=None,

@@ -10,15 +10,17 @@ from crawlrank.crawler.markup.tokens import (
     Table,
     at,
     is_letter,
+    read_value,
     slot_of,
 )
 
+_EQUALS, _SHORTEST_NAME = ord("="), len(" confirm")
 _LONGEST_ICON_NAME = 18  # of a file; a longer one is a picture of something
 
 
 @loop
 def marks_of(source: Bytes, words: Table, spans: Table, present: int, traits: int) -> int:
-    marks = v.CONFIRMS if present >> v.CONFIRM & 1 else 0
+    marks = 0
     for attribute in (v.CLASS, v.ID, v.ICON, v.ROLE):
         if present >> attribute & 1:
             marks |= _named(source, wide(spans[attribute, 0]), wide(spans[attribute, 1]), words)
@@ -34,6 +36,21 @@ def marks_of(source: Bytes, words: Table, spans: Table, present: int, traits: in
             start -= 1
         if end - start <= _LONGEST_ICON_NAME or traits & v.DRAWING:
             marks |= _named(source, start, end, words)
+    return marks
+
+
+@loop
+def asks_to_confirm(source: Bytes, index: int, end: int, words: Table) -> int:
+    """CONFIRMS if the name of an attribute says so, as `data-confirm` and `hx-confirm` do."""
+    marks = 0
+    while index < end:
+        start = index
+        while index < end and at(source, index) != _EQUALS:
+            index += 1
+        if index - start >= _SHORTEST_NAME:
+            marks |= _named(source, start, index, words) & v.CONFIRMS
+        if index < end:
+            index = read_value(source, index)[2]
     return marks
 
 

@@ -100,15 +100,7 @@ def read_attributes(
         name, index = read_name(source, index, wide(v.ATTRIBUTE), wide(_EQUALS))
         start = end = index = skip_spaces(source, index)
         if at(source, index) == _EQUALS:
-            start = end = skip_spaces(source, index + 1)
-            quote = at(source, start)
-            if quote == _QUOTE or quote == _APOSTROPHE:
-                start, end = start + 1, find(source, start + 1, quote)
-                index = min(end + 1, last)
-            else:
-                while at(source, end) != GT and not is_space(at(source, end)):
-                    end += 1
-                index = end
+            start, end, index = read_value(source, index)
         attribute = words[slot_of(words, name), 1]
         if attribute and not present >> attribute & 1:  # the first of a name counts
             present |= 1 << attribute
@@ -117,6 +109,19 @@ def read_attributes(
             if found < 0:
                 return 0, -1, 0
             traits |= found if guess or not found & v.GUESS else 0
+
+
+@loop
+def read_value(source: Bytes, equals: int) -> tuple[int, int, int]:
+    """The start and the end of an attribute's value, and where to read on."""
+    start = end = skip_spaces(source, equals + 1)
+    quote = at(source, start)
+    if quote == _QUOTE or quote == _APOSTROPHE:
+        end = find(source, start + 1, quote)
+        return start + 1, end, min(end + 1, len(source) - 1)
+    while at(source, end) != GT and not is_space(at(source, end)):
+        end += 1
+    return start, end, end
 
 
 @loop

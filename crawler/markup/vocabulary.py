@@ -77,7 +77,6 @@ STANDARD = 1 << 60  # of a document: its doctype asks for no quirks
     HREFLANG,
     LANG,
     METHOD,
-    CONFIRM,
     ONCLICK,
     ICON,
     HIDDEN,
@@ -89,9 +88,9 @@ STANDARD = 1 << 60  # of a document: its doctype asks for no quirks
     TYPE,
     NAME,
     HTTP_EQUIV,
-) = range(1, 22)
+) = range(1, 21)
 # With those lists, the tables of words
-TAG, ATTRIBUTE, CONTROL = 22, 23, 24
+TAG, ATTRIBUTE, CONTROL = 21, 22, 23
 
 # The marks of a link, in the bits that LinkFlag leaves free. Links to one URL share theirs.
 (
@@ -173,9 +172,6 @@ WORDS = (
     (ATTRIBUTE, METHOD, "hx-post hx-put hx-patch hx-delete data-hx-post data-hx-put data-hx-patch"),
     (ATTRIBUTE, METHOD, "data-hx-delete up-method data-request-method data-verb formmethod"),
     (ATTRIBUTE, METHOD, "data-post data-delete data-csrf data-csrf-token data-nonce"),
-    (ATTRIBUTE, CONFIRM, "data-confirm data-turbo-confirm data-ajax-confirm hx-confirm up-confirm"),
-    (ATTRIBUTE, CONFIRM, "data-hx-confirm wire:confirm data-confirm-message data-confirm-text"),
-    (ATTRIBUTE, CONFIRM, "data-confirmation data-confirm-title data-request-confirm confirm"),
     (ATTRIBUTE, ONCLICK, "onclick @click x-on:click v-on:click ng-click wire:click @click.prevent"),
     (
         ATTRIBUTE,

@@ -2,7 +2,7 @@
 
 from crawlrank.analysis.jit import loop, wide
 from crawlrank.crawler.markup import vocabulary as v
-from crawlrank.crawler.markup.controls import marks_of
+from crawlrank.crawler.markup.controls import asks_to_confirm, marks_of
 from crawlrank.crawler.markup.nesting import (
     NAME,
     STATE,
@@ -135,6 +135,7 @@ def walk(
                 link[ANCHOR] = link[ANCHOR_END] = pens[ANCHORS, SIZE]
                 link[LABEL] = link[LABEL_END] = link[HINT] = link[HINT_END] = 0
                 link[MARKS] = marks_of(source, words, spans, present, traits)
+                link[MARKS] |= asks_to_confirm(source, name_start, index, words)
                 link[LINK_STATE] = state | traits & v.NOFOLLOW
                 link_depth = 0 if traits & v.VOID else depth + 1
                 count += 1

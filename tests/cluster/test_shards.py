@@ -308,3 +308,14 @@ def test_a_refresh_drops_an_alternate_that_another_shard_had_read(apart):
         seeds, refresh = [first.url, second.url], not alternates
         crawlrank.crawl("many.db", seeds, **QUICK, **SHARDS, refresh=refresh, rank=False)
         assert rows(gathered(), "SELECT * FROM alternates") == alternates and "/de" in first.paths
+
+
+def test_a_link_that_acts_is_known_as_one_in_another_shard(apart):
+    public, private = apart
+    links = f"<a href={private.url}q/7>Löschen</a><a href={private.url}r/7 data-confirm=?>Go</a>"
+    public.routes["/"] = page(f"{private.url}a") + links
+    private.routes["*"] = lambda _: page()
+    seeds = [public.url, private.url.replace("//", "//ann:secret@")]
+    crawlrank.crawl("many.db", seeds, rank=False, **QUICK, **SHARDS)
+    assert sorted(private.paths) == ["/", "/a"]
+    assert rows(gathered(), "SELECT count(*) FROM pages WHERE cause = 'action'") == [(2,)]

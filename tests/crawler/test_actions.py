@@ -32,6 +32,7 @@ ACTING_URLS = """
 /posts/7/like /posts/7/archive /users/ann/follow /users/ann/block /users/7/ban /like.php?post=7
 /messages/7/mark-as-read /notifications/mark-all-read /vote?id=7&how=up /unsubscribe/a1b2c3d4e5
 /orders/7/cancel /todos/7/toggle /password/reset /delete-account /items/7:delete /x;action=delete
+/index.php?title=Tea&action=watch /?action=markpatrolled&rcid=7 /?q=node/7/delete /?type=logout
 /eintrag/7/l%C3%B6schen /eintrag/7/loeschen /konto-loeschen /abmelden /deconnexion /cerrar-sesion
 /товары/7/удалить /выход /商品/7/删除 /項目/7/削除 /글/7/삭제 /عنصر/7/حذف /urun/7/sil /wyloguj
 """
@@ -58,6 +59,7 @@ def test_what_a_url_says(urls, acts):
 
 ACTING_ANCHORS = """
 Delete|DELETE|Delete this item|Remove item 7|Log out|Log me out|Sign Out (ann)|Unsubscribe|Approve
+Delete “Blue teapot”|Log out Ann Smith
 Add to cart|Mark all as read|Cancel order|Archive|Like (12)|Löschen|Eintrag löschen|Se déconnecter
 Cerrar sesión|Usuń|Törlés|Poista|Ta bort|Удалить запись|Видалити|ΔΙΑΓΡΑΦΗ|Çıkış yap|SİL|Xóa|Hapus
 删除|删除此项目|この項目を削除する|ログアウト|삭제|حذف|מחק|हटाएं|ลบ|🗑️|✖|[x]|🗑 Delete
@@ -70,6 +72,7 @@ Cerrar sesión|Usuń|Törlés|Poista|Ta bort|Удалить запись|Вид�
 ACTING_ATTRIBUTES = """
 data-method=delete|data-method=POST|data-turbo-method=put|data-confirm='Sure?'|hx-delete=/x
 hx-post=/x|data-turbo-confirm=x|onclick='return confirm("?")'|onclick='return confirmDelete()'
+data-sweet-confirm|title=a=b wire:confirm.prompt=x
 class='btn btn-danger'|class=deleteButton|id=logout-link|title=Delete|aria-label='Eintrag löschen'
 """
 
@@ -100,6 +103,8 @@ def test_what_an_anchor_or_the_markup_says(url):
         "<a href=/sql-delete.html title=DELETE>DELETE</a>",
         "<a href=/issues/7>Remove the deprecated parser</a>",
         "<a href=/?p=7>How to log out</a>",
+        "<a href=/confirm-tea title='a confirm'>Tea</a>",
+        "<a href=/x/7>Delete a branch</a>",
         "<a href=/movies/7>Star Wars</a>",
         "<a href=/archive>Archive</a>",
         "<a href=/items>Cancel</a>",
@@ -206,3 +211,17 @@ def test_a_record_is_read_if_any_link_to_it_is_plain(serve, crawl, order):
     chain = {"/a": page("/b"), "/b": prose(1) + second}
     site = shop(serve, f"{first}<a href=/a>a</a>", **chain)
     assert crawl(site, **LOGIN).fetched() == {"/", "/a", "/b", "/items/1"}
+
+
+def test_a_control_beside_an_edit_link():
+    row = "<a href=/items/{0}/edit>Edit</a><a href=/qhuxa/{0}>Qhuxa</a>".format
+    assert acting(row(1) + row(2)) == [False, True] * 2
+
+
+def test_a_refresh_takes_marks_from_a_page_that_is_otherwise_unchanged(serve, crawl):
+    site = shop(serve, "<a href=/r/7>Go</a>")
+    crawl(site)
+    site.routes["/"] = site.routes["/"].replace("<a ", "<a data-confirm=? ")
+    site.requests.clear()
+    crawl(site, refresh=True, per_host=1, **LOGIN)
+    assert site.paths == ["/"]
