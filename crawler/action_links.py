@@ -121,7 +121,7 @@ def _template(url: str) -> _Template | None:
 
 def _records(urls: Sequence[str], anchors: Sequence[str]) -> dict[str, str]:
     """The things that have pages, by id or name: `7` for `/items/7` or `/items/7/edit`."""
-    starts = {}
+    starts: dict[str, str] = {}
     for url in (
         url for url, text in zip(urls, anchors, strict=True) if any(map(str.isalpha, text))
     ):

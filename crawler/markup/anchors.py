@@ -81,7 +81,7 @@ def merge_links(
             slots[slot] = count = count + 1
         first = links[slots[slot] - 1]
         first[FLAGS] |= flags
-        if is_terse and link[HINT] < link[HINT_END] and not is_anchor:
+        if is_terse and link[HINT] < link[HINT_END] and not (is_anchor or has_fragment):
             write_text(
                 source, link[HINT], link[HINT_END], entities, out, pens, wide(HINTS), wide(0)
             )

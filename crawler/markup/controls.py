@@ -15,13 +15,14 @@ from crawlrank.crawler.markup.tokens import (
 )
 
 _EQUALS, _SHORTEST_NAME = ord("="), len(" confirm")
+REMEMBERED_CLASSES = 128
 _LONGEST_ICON_NAME = 18  # of a file; a longer one is a picture of something
 
 
 @loop
 def marks_of(source: Bytes, words: Table, spans: Table, present: int, traits: int) -> int:
-    marks = 0
-    for attribute in (v.CLASS, v.ID, v.ICON, v.ROLE):
+    marks = _of_class(source, words, spans) if present >> v.CLASS & 1 else 0
+    for attribute in (v.ID, v.ICON, v.ROLE):
         if present >> attribute & 1:
             marks |= _named(source, wide(spans[attribute, 0]), wide(spans[attribute, 1]), words)
     if present >> v.METHOD & 1:
@@ -37,6 +38,23 @@ def marks_of(source: Bytes, words: Table, spans: Table, present: int, traits: in
         if end - start <= _LONGEST_ICON_NAME or traits & v.DRAWING:
             marks |= _named(source, start, end, words)
     return marks
+
+
+@loop
+def _of_class(source: Bytes, words: Table, spans: Table) -> int:
+    """Links repeat a few classes. The last rows of `spans` hold where the latest of each length
+    began, and its marks.
+    """
+    start, end = wide(spans[v.CLASS, 0]), wide(spans[v.CLASS, 1])
+    if end - start >= REMEMBERED_CLASSES:
+        return _named(source, start, end, words)
+    row = v.TAG + end - start
+    earlier, differs = wide(spans[row, 0]), 0
+    for offset in range(end - start):
+        differs |= at(source, earlier + offset) ^ at(source, start + offset)
+    if differs or not earlier:
+        spans[row, 0], spans[row, 1] = start, _named(source, start, end, words)
+    return wide(spans[row, 1])
 
 
 @loop

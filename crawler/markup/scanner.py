@@ -8,6 +8,7 @@ import numpy as np
 
 from crawlrank.crawler.markup import anchors, walk, writing
 from crawlrank.crawler.markup import vocabulary as v
+from crawlrank.crawler.markup.controls import REMEMBERED_CLASSES
 from crawlrank.crawler.markup.repair import MemoryLimit, repair
 from crawlrank.crawler.markup.tokens import make_table
 
@@ -49,7 +50,7 @@ class _Buffers:
 
     def __init__(self, size: int) -> None:
         self.stack = np.zeros((size // 3 + 2, 3), np.int64)
-        self.spans = np.zeros((v.TAG, 2), np.int64)
+        self.spans = np.zeros((v.TAG + REMEMBERED_CLASSES, 2), np.int64)
         self.links = np.empty((size // 8 + 1, anchors.COLUMNS), np.int64)
         self.out = np.empty((writing.ROWS, 2 * size + 64), np.uint8)
 

@@ -14,6 +14,7 @@ from crawlrank.crawler.markup.nesting import (
 from crawlrank.crawler.markup.tokens import (
     BANG,
     GT,
+    HASH,
     LT,
     QUESTION,
     SLASH,
@@ -68,6 +69,8 @@ def walk(
     """The number of links, or GAVE_UP; and the document's traits, such as MAIN and PASSWORD."""
     index = depth = count = wide(0)
     link_depth = heading_depth = 0  # of the elements whose text is being read
+    leaves_page = False  # of that link
+    spans[v.TAG :] = 0
     last, collapsed = len(source) - 1, wide(0)
     while index < last:
         state, second = wide(stack[depth, STATE]), at(source, index + 1)
@@ -134,8 +137,10 @@ def walk(
                 link[HREF], link[HREF_END] = spans[target, 0], spans[target, 1]
                 link[ANCHOR] = link[ANCHOR_END] = pens[ANCHORS, SIZE]
                 link[LABEL] = link[LABEL_END] = link[HINT] = link[HINT_END] = 0
-                link[MARKS] = marks_of(source, words, spans, present, traits)
-                link[MARKS] |= asks_to_confirm(source, name_start, index, words)
+                link[MARKS], leaves_page = 0, at(source, wide(link[HREF])) != HASH
+                if leaves_page:
+                    link[MARKS] = marks_of(source, words, spans, present, traits)
+                    link[MARKS] |= asks_to_confirm(source, name_start, index, words)
                 link[LINK_STATE] = state | traits & v.NOFOLLOW
                 link_depth = 0 if traits & v.VOID else depth + 1
                 count += 1
@@ -147,7 +152,7 @@ def walk(
                 _write_note(source, name_start, entities, spans, present, state, out, pens)
                 write_text(source, index, end, entities, out, pens, wide(NOTES), collapsed)
                 write_value(source, end, end, entities, out, pens, wide(NOTES))
-            if link_depth and present and not traits & (v.LINK | v.FRAME):
+            if link_depth and leaves_page and present and not traits & (v.LINK | v.FRAME):
                 links[count - 1, MARKS] |= marks_of(source, words, spans, present, traits)
                 _take_hint(links[count - 1], spans, present)
             if traits & v.IMAGE and present >> v.SRC & 1 and not state & v.CHROME:
