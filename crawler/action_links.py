@@ -30,11 +30,14 @@ def acting_links(urls: Sequence[str], anchors: Sequence[str], marks: bytes) -> s
     return {at for at, link in links if link_acts(*link)} | set(_row_controls(urls, anchors, marks))
 
 
-@lru_cache(maxsize=4096)  # most links are on many pages
 def link_acts(url: str, anchor: str, marks: int) -> bool:
+    may_act = marks & MARKS or read_phrase(anchor).kind
+    return bool(may_act) and len(url) <= limits.URL_LENGTH and _weigh(url, anchor, marks)
+
+
+@lru_cache(maxsize=4096)  # many links are on every page
+def _weigh(url: str, anchor: str, marks: int) -> bool:
     kind, verb, objects, others = read_phrase(anchor)
-    if not (kind or marks & MARKS) or len(url) >= limits.URL_LENGTH:
-        return False
     address = Address(url)
     if not address.segments and not address.query:  # a script does the work, and then goes home
         return False

@@ -31,6 +31,7 @@ _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown", "*/*")
 _LOOKS_LIKE_HTML = re.compile(
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|!--|(html|head|body|script|title|meta|h1|div|p|a)\b)"
 )
+_HINT_BYTES = 200
 _WITHOUT_MARKS = bytes(flags & (LinkFlag.FOLLOWED | LinkFlag.IN_CONTENT) for flags in range(256))
 _WITHOUT_FOLLOWED = bytes(flags & LinkFlag.IN_CONTENT for flags in range(256))
 
@@ -157,7 +158,7 @@ class Extractor:
             raise ValueError(f"{hrefs:,} links from a URL of {len(base):,} characters")
         if says.mentioned:
             content = _with_links(content, says.mentioned)
-        if warning := [at for at, hint in content.hints if _is_command(hint)]:
+        if warning := [at for at, hint in content.hints if _is_command(hint[:_HINT_BYTES])]:
             content = _with_warnings(content, warning)
         links = resolve_links(base, encoding, content, clean)
         hreflangs = ((lang, try_resolve(base, href)) for lang, href in says.hreflangs)
@@ -197,7 +198,7 @@ def _with_links(content: Scan, hrefs: list[str]) -> Scan:
 
 @lru_cache(maxsize=4096)
 def _is_command(hint: bytes) -> bool:
-    phrase = read_phrase(hint.decode())
+    phrase = read_phrase(hint.decode(errors="ignore"))
     return phrase.kind >= Kind.VERB and phrase.others < 2
 
 

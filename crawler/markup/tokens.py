@@ -85,7 +85,7 @@ def read_attributes(
     source: Bytes, index: int, words: Table, spans: Table, guess: bool
 ) -> tuple[int, int, int]:
     """The traits that a tag's attributes give, the position after it, and a bit for each
-    attribute whose value is now in `spans`.
+    attribute whose value is now in `spans`. Bit 0 is for any other.
     """
     traits = present = 0
     last = len(source) - 1
@@ -102,6 +102,7 @@ def read_attributes(
         if at(source, index) == _EQUALS:
             start, end, index = read_value(source, index)
         attribute = words[slot_of(words, name), 1]
+        present |= attribute == 0
         if attribute and not present >> attribute & 1:  # the first of a name counts
             present |= 1 << attribute
             spans[attribute, 0], spans[attribute, 1] = start, end

@@ -140,6 +140,7 @@ def walk(
                 link[MARKS], leaves_page = 0, at(source, wide(link[HREF])) != HASH
                 if leaves_page:
                     link[MARKS] = marks_of(source, words, spans, present, traits)
+                if leaves_page and present & 1:
                     link[MARKS] |= asks_to_confirm(source, name_start, index, words)
                 link[LINK_STATE] = state | traits & v.NOFOLLOW
                 link_depth = 0 if traits & v.VOID else depth + 1
@@ -166,6 +167,8 @@ def walk(
         else:
             link_depth *= link_depth <= depth
         index = end
+    if not repaired and stack[depth, STATE] & v.HEAD and stack[depth, STATE] & v.NOSCRIPT:
+        return GAVE_UP, 0  # an open comment or style has swallowed the end of the noscript
     return count, document
 
 

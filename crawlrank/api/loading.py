@@ -10,6 +10,7 @@ from typing import Any
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.config.sources import chosen_settings
+from crawlrank.crawler.nursery import NURSERY
 from crawlrank.crawler.urls import origin_of, try_resolve
 from crawlrank.storage.blocks import blocks_of
 from crawlrank.storage.database import Connection, connect, set_meta, transaction
@@ -76,9 +77,10 @@ def _write(
     run, nodes = start_run(db, "import", {}), Nodes(db, _origin_if_url)
     counts: dict[str, Counter[str]] = {}
     if archives:
-        from crawlrank.api.archives import import_archives  # an edge list needs no Numba
+        with NURSERY.in_use():  # it loads the parser meanwhile
+            from crawlrank.api.archives import import_archives  # an edge list needs no Numba
 
-        counts["warc"] = import_archives(db, nodes, archives, settings)
+            counts["warc"] = import_archives(db, nodes, archives, settings)
     if pages:
         from crawlrank.api.page_files import import_pages
 

@@ -99,6 +99,8 @@ def test_metadata():
         "<img height=1 src=pixel>",
         "\n<link rel=stylesheet href=s><IMG src=pixel />\n",
         "<iframe></iframe>",
+        "<style>",
+        "<!-- old pixel",
         "<div><p>Turn scripts on",
         "Turn scripts on",
         "<img><title>Wrong</title><base href=/wrong/><meta http-equiv=refresh content='0;url=#'>",
