@@ -75,7 +75,7 @@ class Settings:
     )
     max_pages: int | None = _setting(None, optional(_count), "N", "Pages to fetch in this run.")
     max_pages_per_host: int | None = _setting(
-        None, optional(_count), "N", "Pages to fetch from one host, over all runs."
+        None, optional(_count), "N", "Pages to fetch from one host, over all runs.", remembered=True
     )
     max_depth: int | None = _setting(
         None, optional(number(0, whole=True)), "N", "Most clicks from a seed.", remembered=True
@@ -120,7 +120,11 @@ class Settings:
         None, optional(values.login), "USER:PASSWORD", "Login for the seeds' origins.", secret=True
     )
     user_agent: str = _setting(
-        f"crawlrank/{VERSION}", values.text, "TEXT", "The name sent, and looked up in robots.txt."
+        f"crawlrank/{VERSION}",
+        values.text,
+        "TEXT",
+        "The name sent, and looked up in robots.txt.",
+        remembered=True,
     )
     proxy: str | None = _setting(
         None, values.proxy, "URL", "HTTP proxy, or none. If unset, as for curl.", secret=True

@@ -1,16 +1,30 @@
-"""Headers, logins and cookies, and which origins may see them. All of it stays in memory."""
+"""Headers and logins, and which origins may see them. All of it stays in memory."""
 
 import base64
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
 
-from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
-
-if TYPE_CHECKING:
-    from aiohttp import CookieJar
+from crawlrank.crawler.urls import origin_of, site_of
 
 _HARMLESS = ("accept", "cache-control", "dnt", "from", "pragma", "referer", "user-agent")
+
+
+def holds_credential(header_names: Iterable[str]) -> bool:
+    return any(not name.lower().startswith(_HARMLESS) for name in header_names)
+
+
+def only_site(settings: Settings, stored_seeds: Sequence[str]) -> list[str]:
+    """The origins for headers that come without a seed. A credential is for one site alone."""
+    origins = list(dict.fromkeys(map(origin_of, stored_seeds)))
+    sites = list(dict.fromkeys(map(site_of, origins)))
+    if len(sites) > 1 and (settings.auth or holds_credential(name for name, _ in settings.header)):
+        named = ", ".join(sites[:3]) + " and others" * (len(sites) > 3)
+        raise UsageError(
+            f"which site is the --auth or --header for? This crawl has seeds on {named}:"
+            " give the seed that is meant"
+        )
+    return origins
 
 
 def headers_by_origin(
@@ -33,32 +47,3 @@ def headers_by_origin(
             "give that seed again with its --auth or --header"
         )
     return headers, with_credentials
-
-
-def holds_credential(headers: Mapping[str, str]) -> bool:
-    return any(not name.lower().startswith(_HARMLESS) for name in headers)
-
-
-class Cookies:
-    def __init__(self) -> None:
-        self._jar: CookieJar | None = None  # aiohttp is slow to import, and few crawls need a jar
-
-    def header_for(self, url: str) -> str:
-        if self._jar is None:
-            return ""
-        from yarl import URL
-
-        try:
-            cookies = self._jar.filter_cookies(URL(url, encoded=True))
-        except ValueError:
-            return ""
-        header = "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies.values())
-        return header if header.isprintable() else ""
-
-    def store(self, url: str, set_cookies: Sequence[str]) -> None:
-        from aiohttp import CookieJar
-        from yarl import URL
-
-        if self._jar is None:
-            self._jar = CookieJar(unsafe=True, quote_cookie=False)
-        self._jar.update_cookies_from_headers(set_cookies, URL(url, encoded=True))

@@ -6,19 +6,22 @@ import math
 import time
 from collections.abc import Callable
 
+import numpy as np
+
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
-from crawlrank.crawler import refresh
+from crawlrank.crawler import refresh, seeds
 from crawlrank.crawler.addresses import PRIVATE_ADDRESS
 from crawlrank.crawler.credentials import holds_credential
 from crawlrank.crawler.hosts import Host
-from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.jobs import Job, SetCookies
 from crawlrank.crawler.messages import Problem, Purpose, Request, Sent, Visit
 from crawlrank.crawler.recorder import Recorder
 from crawlrank.crawler.resolver import Resolver
 from crawlrank.crawler.retries import weigh
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import origin_of
+from crawlrank.crawler.walls.guard import Walls
 from crawlrank.storage.codes import Flag, State
 
 
@@ -37,6 +40,8 @@ class Dispatcher:
         self.resolver = Resolver(crawl.settings, crawl.hosts, self._resolved)
         self._crawl, self._recorder, self._headers, self._notify = crawl, recorder, headers, notify
         self._hosts, self._frontier, self._settings = crawl.hosts, crawl.frontier, crawl.settings
+        self.walls = Walls(crawl, recorder, self._may_request, self.park)
+        self._asked_again: set[int] = set()  # because a cookie has turned up
         self._tickets = itertools.count(1)
         self._logins = {origin for origin, named in headers.items() if holds_credential(named)}
         if self._logins:  # even for another shard's host, which our pages may link to
@@ -51,11 +56,15 @@ class Dispatcher:
             return None
         ticket = next(self._tickets)
         self.in_flight[ticket] = job
-        self.pages_under_way += job.purpose <= Purpose.SEED
+        self.pages_under_way += job.is_page
         job.asked_at, job.awaits_sending = now, host.pace.interval > 0
         self._hosts.started(host, now, awaits_sending=job.awaits_sending)
-        headers = self._headers.get(host.origin, {}) | refresh.validators(job.previous)
-        if cookies := self._crawl.cookies.header_for(job.url):
+        headers = self._headers.get(host.origin, {}).copy()
+        if is_opening := self._crawl.cookies.opens_site(job):
+            host.is_opening = True
+        if not (is_opening and job.page in self._crawl.cookie_seeds):  # a 304 may set no cookie
+            headers |= refresh.validators(job.previous)
+        if cookies := self._crawl.cookies.header_for(job):
             headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), cookies)))
         params = host.session_params
         purpose = job.purpose.value
@@ -67,7 +76,7 @@ class Dispatcher:
             if job.host.parked:
                 self._abandon(job)
             else:
-                (job.host.urgent if job.owner else job.host.jobs).append(job)
+                (job.host.urgent if job.owner or job.then else job.host.jobs).append(job)
                 self._hosts.wake(job.host)
 
     def on_sent(self, sent: Sent) -> None:
@@ -78,9 +87,8 @@ class Dispatcher:
     def on_visit(self, visit: Visit, now: float) -> None:
         self.on_sent(Sent(visit.ticket, now))  # in case it never went out
         job = self.in_flight.pop(visit.ticket)
-        self.pages_under_way -= job.purpose <= Purpose.SEED
-        if visit.cookies:
-            self._crawl.cookies.store(job.url, visit.cookies)
+        self.pages_under_way -= job.is_page
+        job.host.is_opening &= job.purpose is not Purpose.SEED
         if visit.cause is Cause.PARSE_LIMIT and job.page:
             job.attempts += bool(self._frontier.flags[job.page] & Flag.STRUCK)
             self._frontier.change_flags(job.page, add=Flag.STRUCK)
@@ -96,14 +104,57 @@ class Dispatcher:
                 self.park(job.owner, job.owner.parked)
         elif job.purpose is Purpose.SITEMAP:
             self._crawl.sitemaps.receive(job, visit)
-        elif self._is_sent_back(job, visit):
-            heapq.heappush(self.retries, (now, visit.ticket, job))
-        else:
-            self.pages_waiting -= job.purpose is not Purpose.STATUS
+        elif job.purpose is Purpose.STATUS:
             self._recorder.record(job, visit)
-            if verdict.ask_next_run and not (job.previous and job.previous.is_worth_keeping):
+            if verdict.ask_next_run:
                 self._frontier.change_flags(job.page, add=Flag.DUE)
+        else:
+            job.ask_next_run = verdict.ask_next_run
+            self._on_page(job, visit)
         self._hosts.finished(job.host)
+
+    def _on_page(self, job: Job, visit: Visit) -> None:
+        crawl, host = self._crawl, job.host
+        crawl.cookies.store(job, visit)
+        if self._is_sent_back(job, visit) or self._may_need_cookies(job, visit):
+            if host.parked:
+                self._abandon(job)
+            else:
+                host.urgent.append(job)
+            return
+        if job.without_cookies:
+            visit, job.without_cookies = crawl.cookies.choose(job, job.without_cookies, visit), None
+        if job.then:
+            job.then(visit)
+            return
+        self.pages_waiting -= 1
+        if host.parked and host.parked.cause is Cause.WALL:  # it was in flight as that was found
+            return
+        if job.purpose is Purpose.SEED and job.page not in crawl.seeds:
+            is_home = crawl.rules.scope.is_home(host.origin)
+            visit = seeds.judged(
+                job.url, visit, self._frontier.flags.item(job.page), is_home=is_home
+            )
+        self.walls.take(job, visit)
+        for source in crawl.cookies.were_turned_away(job, visit):
+            is_new = not source.previous and source.page not in self._asked_again
+            if is_new and self._recorder.revoke(source):
+                self._asked_again.add(source.page)
+                crawl.discovery.queue(np.array([source.page], np.int32))
+
+    def _may_need_cookies(self, job: Job, visit: Visit) -> bool:
+        crawl = self._crawl
+        if job.cookies or not job.page or not (cookies := crawl.cookies.for_second_try(job, visit)):
+            return False
+        if job.page not in crawl.seeds and crawl.actions.forbids(job.url, job.page):
+            return False  # whatever it is called, a cookie that opens a page may be a login
+        job.cookies, job.without_cookies = cookies, visit
+        return True
+
+    def _may_request(self, job: Job) -> bool:
+        """For a stored page, outside its turn."""
+        flags = self._frontier.flags.item(job.page) | Flag.DUE
+        return self._last_check(job.host, job.page, job.url, flags, False) is State.QUEUED
 
     def _next_job(self, host: Host, now: float) -> Job | None:
         if host.address is None:
@@ -135,7 +186,7 @@ class Dispatcher:
         return job
 
     def _has_login(self, host: Host) -> bool:
-        return host.origin in self._logins
+        return host.origin in self._logins or self._crawl.cookies.holds_login(host.origin)
 
     def _acts(self, host: Host, url: str, page: int = 0) -> bool:
         crawl = self._crawl
@@ -156,7 +207,7 @@ class Dispatcher:
             self._skip(page, verdict)
         elif is_check:
             return Job(Purpose.STATUS, url, host, page)
-        else:
+        elif not self.walls.skips(host, page, url):
             job = self._job_for(host, page, url, flags)
             host.pace.pages += job.previous is None
             self.pages_waiting += 1
@@ -175,6 +226,9 @@ class Dispatcher:
             return State.ROBOTS
         if self._acts(host, url, page):
             return State.ACTION
+        was_banned = crawl.once_banned.get(page) == State.ROBOTS and not flags & Flag.SEED
+        if was_banned and self.walls.doubts_robots(host):
+            return State.ROBOTS
         if is_check:
             return State.QUEUED
         if flags & Flag.DUE:  # the rules may have changed since it was fetched
@@ -195,11 +249,12 @@ class Dispatcher:
     def _is_sent_back(self, job: Job, visit: Visit) -> bool:
         """Whether a page redirects to itself with a cookie, or with a parameter that we drop."""
         target = visit.redirect_to
-        if not target or job.hops >= 2 or job.purpose is Purpose.STATUS:
+        if not target or job.hops >= 2 or not job.page:
             return False
         is_itself = self._crawl.clean(job.host, target) == self._crawl.store.url(job.page)
         if not is_itself or (target == job.url and not visit.cookies):
             return False
+        job.cookies += (SetCookies(job.url, visit.cookies),)
         job.url, job.hops = target, job.hops + 1
         return True
 
@@ -223,6 +278,7 @@ class Dispatcher:
         for job in host.urgent + host.jobs:
             self._abandon(job)
         host.urgent, host.jobs = [], []
+        self.walls.give_up(host)
 
     def fail_unreachable_checks(self) -> None:
         """For an off-site link, a dead host is the answer."""
@@ -236,7 +292,7 @@ class Dispatcher:
         cause, reason = job.host.parked
         if job.owner:
             self._crawl.robots.fail(job, reason)
-        elif job.purpose <= Purpose.SEED:
+        elif job.is_page:
             self.pages_waiting -= 1
         elif job.page and State.TO_CHECK <= self._frontier.state[job.page] <= State.CHECK_FAILED:
             self._recorder.record(job, Visit(cause=cause, reason=reason))

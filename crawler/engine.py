@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from crawlrank.config.causes import Cause
 from crawlrank.crawler.dispatch import Dispatcher
 from crawlrank.crawler.messages import Sent, Visit
 from crawlrank.crawler.ordering import partial_pagerank
@@ -23,6 +24,7 @@ _COMMIT_SECONDS = 0.7
 _MOST_UNWRITTEN_SECONDS, _MOST_UNWRITTEN_BYTES = 1.0, 16_000_000
 _TURNS_BETWEEN_READS = 2000
 GRACE_SECONDS = 2.0  # for requests in flight, when told to stop
+_CHECK_SECONDS = 30.0
 _REORDER_GROWTH = 1.2
 
 
@@ -42,6 +44,7 @@ class Engine:
         self._dispatcher = Dispatcher(crawl, self.recorder, headers, self._news.set)
         self._started = self._committed = self._reported = time.monotonic()
         self._reorder_at = 2.0
+        self._spent_at: float | None = None
 
     async def run(self) -> str:
         """Crawl until there is a reason to stop, and return that reason."""
@@ -49,7 +52,7 @@ class Engine:
             while not (outcome := self._reason_to_stop()):
                 self._dispatch()
                 if self._is_idle() and not self._find_more():
-                    outcome = "page budget" if not self._wants_pages() else "done"
+                    outcome = "done"
                     break
                 await self._receive()
             deadline = time.monotonic() + GRACE_SECONDS
@@ -62,6 +65,26 @@ class Engine:
         self._report(self.progress())
         return outcome
 
+    def close(self, *, is_done: bool) -> None:
+        """After `run`. It is done if it ran out of URLs to ask for."""
+        crawl, counts, walls = self._crawl, self.recorder.counts, self._dispatcher.walls
+        walls.close(is_finished=is_done)
+        problems = (
+            crawl.hosts.by_id[crawl.frontier.host.item(page)].parked for page in crawl.seeds
+        )
+        counts["stopped_seeds"] = sum(
+            problem.cause is not Cause.LONG_WAIT or not counts["pages"]
+            for problem in problems
+            if problem
+        )
+        counts["is_refresh"] = crawl.is_refresh
+        if walls.has_left_pages or crawl.hosts.has_parked:  # they count as queued
+            crawl.restore_bans()
+            crawl.frontier.requeue()
+            self._dispatcher.pages_waiting = 0
+        if crawl.is_refresh and is_done:
+            crawl.end_refresh()
+
     def progress(self) -> Progress:
         counts = self.recorder.counts
         queued = self._crawl.frontier.queued + self._dispatcher.pages_waiting
@@ -71,13 +94,21 @@ class Engine:
     def _reason_to_stop(self) -> str | None:
         if self._stop.is_set():
             return "interrupted"
-        if time.monotonic() - self._started > (self._settings.max_time or np.inf):
-            return "time budget"
-        if self._crawl.is_refresh and self.recorder.obstacles.problem(at_end=False):
-            return "blocked"
+        if self._is_late():
+            return None if self._is_winding_down(GRACE_SECONDS) else "time budget"
         if not self._wants_pages() and not self._dispatcher.pages_under_way:
-            return "page budget"
+            return None if self._is_winding_down(_CHECK_SECONDS) else "page budget"
+        self._spent_at = None
         return None
+
+    def _is_winding_down(self, seconds: float) -> bool:
+        """A budget is spent, and what is held back as a possible wall gets this long to settle."""
+        self._spent_at = self._spent_at or time.monotonic()
+        has_time = time.monotonic() - self._spent_at < seconds
+        return has_time and self._dispatcher.walls.conclude(is_cut_short=True)
+
+    def _is_late(self) -> bool:
+        return time.monotonic() - self._started > (self._settings.max_time or np.inf)
 
     def _dispatch(self) -> None:
         hosts, dispatcher, now = self._crawl.hosts, self._dispatcher, time.monotonic()
@@ -90,6 +121,10 @@ class Engine:
             if request := dispatcher.take_turn(host, now):
                 self._pool.submit(request)
             hosts.wake(host)
+        for host in () if self._wants_pages() else dispatcher.walls.hosts_to_ask:
+            is_free = host.urgent and hosts.is_free(host, now) and not self._is_full()
+            if is_free and (request := dispatcher.take_turn(host, now)):
+                self._pool.submit(request)
 
     async def _receive(self) -> None:
         """Wait until there is something to do, and take in what the workers have sent."""
@@ -127,7 +162,10 @@ class Engine:
     def _find_more(self) -> bool:
         """A wider scope or a shorter path may admit URLs that were skipped."""
         self._dispatcher.fail_unreachable_checks()
-        return self._wants_pages() and (self._crawl.apply_rules() or self._crawl.settle_depths())
+        if not self._wants_pages():
+            return True  # `_reason_to_stop` names the budget
+        crawl = self._crawl
+        return self._dispatcher.walls.conclude() or crawl.apply_rules() or crawl.settle_depths()
 
     def _time_to_spare(self) -> float:
         now = time.monotonic()
@@ -142,7 +180,7 @@ class Engine:
 
     def _wants_pages(self) -> bool:
         taken = self.recorder.counts["pages"] + self._dispatcher.pages_under_way
-        return taken < (self._settings.max_pages or np.inf)
+        return taken < (self._settings.max_pages or np.inf) and not self._is_late()
 
     def _is_full(self) -> bool:
         return len(self._dispatcher.in_flight) >= self._settings.concurrency

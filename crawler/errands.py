@@ -1,6 +1,6 @@
 """The requests that are not pages: robots.txt and sitemaps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 
@@ -19,7 +19,8 @@ from crawlrank.crawler.robots import Robots, parse_robots
 from crawlrank.crawler.rules import Scope
 from crawlrank.crawler.sitemaps import Alternate, Listing
 from crawlrank.crawler.urls import origin_of, parameter_filter
-from crawlrank.storage import resume, sitemap_hreflangs
+from crawlrank.crawler.walls.answers import GONE
+from crawlrank.storage import resume, sitemap_hreflangs, suspects
 from crawlrank.storage.checkpoint import Checkpoint
 from crawlrank.storage.codes import Flag
 
@@ -39,6 +40,9 @@ class RobotsErrands:
         self._send(f"{host.origin}/robots.txt", host, 0)
         return False
 
+    def read_again(self, host: Host) -> None:
+        host.robots_expiry = 0.0
+
     def receive(self, job: Job, visit: Visit, now: float) -> None:
         owner = job.owner
         assert owner
@@ -47,6 +51,8 @@ class RobotsErrands:
         elif visit.redirect_to and job.hops < limits.ROBOTS_REDIRECTS:
             self._send(visit.redirect_to, owner, job.hops + 1)
         else:  # any other status comes without a body, which allows everything
+            is_refusal = (visit.status or 0) >= 400 and visit.status not in GONE
+            owner.robots_are_odd = is_refusal or visit.body.lstrip().startswith(b"<")
             self._settle(owner, parse_robots(visit.body, job.url, self._settings.user_agent), now)
 
     def fail(self, job: Job, reason: str) -> None:
@@ -73,7 +79,10 @@ class RobotsErrands:
 
 
 class SitemapErrands:
-    """Each sitemap is read once in a crawl, and once more in each refresh."""
+    """Each sitemap is read once in a crawl, and once more in each refresh.
+
+    One that listed nothing is asked for by every run, as a wall may have answered in its place.
+    """
 
     def __init__(
         self,
@@ -89,6 +98,8 @@ class SitemapErrands:
         self._per_host: Counter[Host] = Counter()
         self._listed: list[Ints] = []
         self._unread: set[str] = set()
+        self._fruitless: defaultdict[Host, dict[str, int]] = defaultdict(dict)  # with their nesting
+        self._redirected_from: dict[str, Job] = {}
         self._reads_all = False
         self._round = 0
 
@@ -97,7 +108,7 @@ class SitemapErrands:
         self._round = sitemap_hreflangs.next_round(self._store.db) if self._reads_all else 0
         self._known.update(seeds)  # a seed is read as a sitemap if it is one
         for url, nesting, listed in resume.read_sitemaps(self._store.db):
-            if self._settings.sitemaps and (read_again or listed is None):
+            if self._settings.sitemaps and (read_again or not listed):
                 self._send(url, nesting)
             self._known.add(url)
 
@@ -111,12 +122,22 @@ class SitemapErrands:
             self.take(visit.listing, job.hops)
             self._record(job, len(visit.listing.pages), visit.listing.problem)
         elif visit.redirect_to:
+            if visit.redirect_to not in self._known:
+                self._redirected_from[visit.redirect_to] = self._redirected_from.get(job.url, job)
             self._send(visit.redirect_to, job.hops + 1)
             self._record(job, 0, None)
         elif may_pass(visit):  # the next run asks again
             self._store.batch.sitemaps[job.url] = (job.hops, None, visit.problem.reason)
         else:
             self.fail(job, visit.problem.reason)
+
+    def doubt(self, host: Host, *, read_again: bool) -> None:
+        """The host has had a wall, and what its sitemaps failed to say proves nothing."""
+        fruitless = self._fruitless.pop(host, {})
+        self._unread.update(fruitless)
+        self._known.difference_update(fruitless)
+        for url, nesting in fruitless.items() if read_again else ():
+            self._send(url, nesting)
 
     def all_listed(self) -> Ints | None:
         """The pages of all sitemaps, if this run has read every one."""
@@ -155,7 +176,15 @@ class SitemapErrands:
         )
 
     def _record(self, job: Job, listed: int, problem: str | None) -> None:
+        # Where a redirect led in vain, perhaps to a wall, only the sitemap that was named is kept.
+        if not listed and (named := self._redirected_from.pop(job.url, None)):
+            self._unread.discard(job.url)
+            self._store.batch.further_writes.append(partial(suspects.forget_sitemap, url=job.url))
+            job = named
+            self._unread.add(job.url)
         self._store.batch.sitemaps[job.url] = (job.hops, listed, problem)
+        if not listed:
+            self._fruitless[job.host][job.url] = job.hops
         if problem in (None, "HTTP 404", "HTTP 410"):
             self._unread.discard(job.url)
 

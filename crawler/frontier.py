@@ -104,6 +104,13 @@ class Frontier:
         self.flags[pages] = self.flags[pages] & (0xFF ^ remove) | add
         self._dirty[pages] = queues.CHANGED
 
+    def withdraw(self, page: int) -> None:
+        """Leave its row as that of an unknown URL."""
+        self.virtual_cash += self._cash.item(page)
+        self._history -= self._histories.item(page)
+        self._cash[page] = self._histories[page] = self.flags[page] = 0
+        self.set_state(page, State.NEW)
+
     def set_depths(self, depths: Ints) -> None:
         self.rows["dirty"][1:][self.rows["depth"][1:] != depths[1:]] = queues.CHANGED
         self.rows["depth"] = depths

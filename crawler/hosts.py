@@ -16,7 +16,7 @@ from crawlrank.crawler.frontier import Frontier
 from crawlrank.crawler.messages import Problem
 from crawlrank.crawler.politeness import Pace
 from crawlrank.crawler.robots import Robots
-from crawlrank.crawler.urls import host_of
+from crawlrank.crawler.urls import site_of
 from crawlrank.storage.batch import Batch
 from crawlrank.storage.resume import HostRow
 
@@ -42,23 +42,28 @@ class Host:
     private: bool = False
     robots: Robots | None = None
     robots_expiry: float = 0.0
+    robots_are_odd: bool = False  # an answer came in their place that might be a wall's
     blocked: bool = False  # waiting for its address or its robots.txt
-    urgent: list["Job"] = field(default_factory=list)  # robots.txt, perhaps of another host
+    is_opening: bool = False  # its first seed is under way, and may hand out a cookie
+    urgent: list["Job"] = field(default_factory=list)  # checks, and any host's robots.txt
     jobs: list["Job"] = field(default_factory=list)  # sitemaps and retries
     job_went_last: bool = False
     session_params: tuple[str, ...] = ()
     failures: int = 0  # in a row
     failing_since: float = 0.0
     parked: Problem | None = None  # why it is left for a later run
+    note: Problem | None = None  # why a part of it is
     scheduled: bool = False
 
 
 class Hosts:
     def __init__(self, settings: Settings, frontier: Frontier) -> None:
         self.by_id: dict[int, Host] = {}
+        self.has_parked = False
         self._settings = settings
         self._frontier = frontier
         self._by_origin: dict[str, Host] = {}
+        self._by_site: dict[str, list[Host]] = {}
         self._addresses: dict[Endpoint, Address] = {}
         self._per_address = max(settings.per_address, settings.per_host)
         self._by_time: list[tuple[float, int]] = []
@@ -79,7 +84,7 @@ class Hosts:
         to_wall_time = time.time() - time.monotonic()
         for host in self._changed:
             not_before = max(0.0, host.pace.next_time + to_wall_time)
-            cause, reason = host.parked or (None, None)
+            cause, reason = host.parked or host.note or (None, None)
             batch.hosts[host.id] = (host.origin, not_before or None, reason, cause)
         self._changed.clear()
 
@@ -99,7 +104,11 @@ class Hosts:
         self._changed.add(host)
 
     def park(self, host: Host, problem: Problem) -> None:
-        host.parked = host.parked or problem
+        host.parked, self.has_parked = host.parked or problem, True
+        self._changed.add(host)
+
+    def note(self, host: Host, problem: Problem) -> None:
+        host.note = host.note or problem
         self._changed.add(host)
 
     def wake(self, host: Host) -> None:
@@ -136,6 +145,11 @@ class Hosts:
             self.wake(host)
         return None
 
+    def is_free(self, host: Host, now: float) -> bool:
+        """Whether it may be sent a request out of turn."""
+        is_crowded = host.address and host.address.in_flight >= self._per_address
+        return host.pace.has_room and host.pace.next_time <= now and not is_crowded
+
     def started(self, host: Host, now: float, *, awaits_sending: bool) -> None:
         assert host.address
         host.address.in_flight += 1
@@ -147,7 +161,7 @@ class Hosts:
         host.pace.unsent -= 1
         host.pace.last_sent = when
         self._changed.add(host)
-        self._wake_both_schemes(host)
+        self._wake_site(host)
 
     def finished(self, host: Host) -> None:
         address = host.address
@@ -160,7 +174,7 @@ class Hosts:
             waiting.scheduled = False
             self.wake(waiting)
         del address.waiting[:freed]
-        self._wake_both_schemes(host)
+        self._wake_site(host)
 
     def _has_work(self, host: Host) -> bool:
         if host.parked or (host.blocked and host.address is None):
@@ -168,19 +182,15 @@ class Hosts:
         if host.urgent:
             return True
         has_pages = self._frontier.best_priority(host.id) is not None
-        return not host.blocked and (has_pages or bool(host.jobs))
+        return not (host.blocked or host.is_opening) and (has_pages or bool(host.jobs))
 
-    def _wake_both_schemes(self, host: Host) -> None:
-        self.wake(host)
-        if twin := self._twin(host.origin):
-            self.wake(twin)
-
-    def _twin(self, origin: str) -> Host | None:
-        scheme = "http" if origin.startswith("https") else "https"
-        return self._by_origin.get(f"{scheme}://{host_of(origin)}")
+    def _wake_site(self, host: Host) -> None:
+        for sharing in self._by_site[site_of(host.origin)]:
+            self.wake(sharing)
 
     def _add(self, number: int, origin: str) -> Host:
-        twin = self._twin(origin)
-        pace = twin.pace if twin else Pace(self._settings.delay, self._settings.per_host)
+        site = self._by_site.setdefault(site_of(origin), [])
+        pace = site[0].pace if site else Pace(self._settings.delay, self._settings.per_host)
         host = self.by_id[number] = self._by_origin[origin] = Host(number, origin, pace)
+        site.append(host)
         return host

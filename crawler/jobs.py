@@ -1,10 +1,17 @@
 """One thing to fetch, as the coordinator keeps track of it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crawlrank.crawler.hosts import Host
-from crawlrank.crawler.messages import Purpose
+from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.storage.batch import Fetch
+
+
+class SetCookies(NamedTuple):
+    url: str
+    headers: Sequence[str]
 
 
 @dataclass(slots=True)
@@ -19,3 +26,13 @@ class Job:
     attempts: int = 0
     asked_at: float = 0.0
     awaits_sending: bool = False
+    cookies: tuple[SetCookies, ...] = ()  # for a second try
+    without_cookies: Visit | None = None  # what the first try gave
+    ask_next_run: bool = False  # although its outcome stands
+    overwrites: bool = False  # whatever it brings replaces what is stored
+    then: Callable[[Visit], None] | None = None  # takes the visit of a check, which is no page's
+
+    @property
+    def is_page(self) -> bool:
+        """Whether it counts as one, in the budget and in the queue."""
+        return self.purpose <= Purpose.SEED and not self.then

@@ -13,7 +13,7 @@ _SMOOTHING = 0.25
 
 @dataclass(slots=True)
 class Pace:
-    """Shared by the http and https sides of a host."""
+    """Shared by a host's origins: by http and https, and with and without `www.`."""
 
     delay: float
     limit: int

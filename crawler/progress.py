@@ -1,5 +1,6 @@
 """What a crawl reports, while it runs and when it ends."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,12 +24,21 @@ class Progress(NamedTuple):
         )
 
 
+class Ending(NamedTuple):
+    """Why the engine stopped, before the file has been asked whether the job is done."""
+
+    outcome: str
+    progress: Progress
+    counts: Counter[str]
+
+
 @dataclass(frozen=True)
 class CrawlSummary:
-    outcome: str  # done, page budget, time budget or interrupted
+    outcome: str  # done, page budget, time budget, incomplete or interrupted
     seconds: float
     pages: int
     queued: int
     errors: int
     duplicates: int
     changes: dict[str, int]  # of a refresh: new, changed, unchanged, gone and kept
+    reason: str | None = None  # what an incomplete crawl has left, and why

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,13 @@ from crawlrank.crawler.discovery import REACHED
 from crawlrank.crawler.frontier import FOLLOWED, LINKS_PERCENT
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Page, Purpose, Visit
+from crawlrank.crawler.robots import Robots
 from crawlrank.crawler.rows import content_row, fetch_row
+from crawlrank.crawler.seeds import leads_to_sign_in
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import origin_of
+from crawlrank.crawler.walls.answers import Answer
+from crawlrank.storage import suspects
 from crawlrank.storage.batch import Fetch
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.runs import timestamp
@@ -29,11 +34,11 @@ _NO_PAGES = np.zeros(0, np.int32)
 class Recorder:
     def __init__(self, crawl: CrawlState) -> None:
         self.counts: Counter[str] = Counter()
-        stored_seeds = filter(None, map(crawl.store.fetch, crawl.seeds))
-        self.obstacles = refresh.Obstacles(sum(seed.is_worth_keeping for seed in stored_seeds))
         self._crawl = crawl
         self._frontier, self._store, self._discovery = crawl.frontier, crawl.store, crawl.discovery
-        self._asked_again: set[int] = set()
+        self._first_new = crawl.frontier.limit
+        self._revoked_orders: list[int] = []
+        self._named_by_walls: set[int] = set()
 
     def record(self, job: Job, visit: Visit) -> None:
         if job.purpose is Purpose.STATUS:
@@ -44,11 +49,18 @@ class Recorder:
         self.counts["errors"] += visit.has_failed or (visit.status or 0) >= 400
         if previous:
             frontier.change_flags(page, remove=Flag.DUE)
+            self._crawl.confirm(page)
             if previous.is_worth_keeping and self._keeps_stored(job, previous, visit):
                 return
+            if previous.redirect_to and (job.overwrites or job.purpose is Purpose.SEED):
+                self._leave_redirect(previous.redirect_to)
             self._crawl.twins.forget(page)
             self._store.batch.outdated.add(page)
         frontier.set_state(page, State.FAILED if visit.has_failed else State.FETCHED)
+        if job.ask_next_run:
+            frontier.change_flags(page, add=Flag.DUE)
+        if job.purpose is Purpose.SEED:
+            self._widen_scope(job, visit)
         fetch = self._store.batch.fetches[page] = self._take(job, visit)
         self._store.batch.graph_changed = True
         if self._crawl.is_refresh and (change := refresh.name_change(previous, fetch)):
@@ -58,6 +70,41 @@ class Recorder:
         if visit.listing:
             self._crawl.sitemaps.take(visit.listing, 0)
 
+    def revoke(self, job: Job, found: range = range(0)) -> bool:
+        """Undo a page's visit, if that still stands. `found` are the URLs that it brought."""
+        page, frontier, store = job.page, self._frontier, self._store
+        fetch = store.fetch(page)
+        if not fetch or frontier.state.item(page) not in (State.FETCHED, State.FAILED):
+            return False
+        self.counts["pages"] -= 1
+        self.counts["errors"] -= not fetch.status or fetch.status >= 400
+        self.counts["duplicates"] -= page in store.batch.copies or store.is_copy(page)
+        self.counts["new"] -= self._crawl.is_refresh
+        job.host.pace.pages -= 1
+        self._erase(page)
+        frontier.set_state(page, State.QUEUED)
+        frontier.change_flags(page, remove=Flag.DUE)
+        self._named_by_walls.update(found)
+        return True
+
+    def close(self) -> None:
+        """Clear up after what was revoked. Nothing may be in flight."""
+        if self._named_by_walls:
+            self._withdraw_unnamed()
+        if self._revoked_orders:
+            self._crawl.renumber_fetches(min(self._revoked_orders) - 1)
+
+    def _withdraw_unnamed(self) -> None:
+        """Forget the URLs to which nothing but a wall has led."""
+        self._crawl.commit()
+        self._store.wait()
+        found = self._named_by_walls
+        for page in suspects.named_only_by_walls(self._store.db, found, self._first_new):
+            self._erase(page)
+            self._frontier.withdraw(page)
+            self._store.batch.further_writes.append(partial(suspects.forget_seed, page=page))
+        self._frontier.requeue()
+
     def record_alias(self, page: int, url: str) -> None:
         """A queued URL has turned out to stand for another, as if it redirected there."""
         frontier = self._frontier
@@ -65,6 +112,37 @@ class Recorder:
         target = self._discovery.add_one(url, flags, frontier.depth.item(page))
         frontier.set_state(page, State.ALIAS)
         self._store.batch.fetches[page] = Fetch(page, redirect_to=target)
+
+    def _erase(self, page: int) -> None:
+        if (fetch := self._store.fetch(page)) and fetch.fetch_order:
+            self._revoked_orders.append(fetch.fetch_order)
+        self._crawl.twins.forget(page)
+        self._crawl.confirm(page)
+        self._store.batch.revoke(page, self._crawl.run)
+
+    def _leave_redirect(self, target: int) -> None:
+        """The page may have been sent there by a wall. If it still is, it names the URL again."""
+        if target not in self._crawl.seeds:
+            fetch = self._store.fetch(target)
+            if not (fetch and fetch.succeeded and not fetch.login_form):
+                self._named_by_walls.add(target)
+                self._frontier.change_flags(target, remove=Flag.SEED)
+
+    def _widen_scope(self, job: Job, visit: Visit) -> None:
+        """Only to where a seed's redirects end in a page, and not to the places on the way."""
+        crawl = self._crawl
+        has_arrived = (visit.status or 0) // 100 == 2 and not (
+            visit.has_failed or visit.redirect_to
+        )
+        if (
+            has_arrived
+            and job.url not in crawl.rules.scope
+            and not Answer(job.url, visit).is_challenge
+        ):
+            log.info("a seed redirects to %s; the scope follows it", job.url)
+            crawl.rules.scope.add_seed(job.url)
+            self._store.batch.seeds.setdefault(job.page, False)
+            crawl.sitemaps.look_at(job.host, job.host.robots or Robots())
 
     def _take(self, job: Job, visit: Visit) -> Fetch:
         """Store the content, follow where the visit leads, and pass on the cash."""
@@ -124,15 +202,10 @@ class Recorder:
         hops = min(frontier.hops.item(job.page) + 1, limits.REDIRECTS + 1)
         if frontier.flags.item(job.page) & Flag.SEED:
             flags |= Flag.SEED
-        target = self._discovery.add_one(url, flags, frontier.depth.item(job.page), hops)
-        if flags & Flag.SEED and url not in crawl.rules.scope:
-            log.info("the seed %s redirects to %s; the scope follows it", job.url, url)
-            crawl.rules.scope.add_seed(url)
-            self._store.batch.seeds.setdefault(target, False)
-        return target
+            flags &= ~Flag.VOUCHED if leads_to_sign_in(job.url, url) else 0xFF  # see `seeds.judged`
+        return self._discovery.add_one(url, flags, frontier.depth.item(job.page), hops)
 
     def _check_for_loop(self, fetch: Fetch) -> None:
-        """A loop may be a detour that sets a cookie, so its start is asked for once more."""
         chain = [fetch]
         while len(chain) <= limits.REDIRECTS and chain[-1].redirect_to != fetch.id:
             following = chain[-1].redirect_to and self._store.fetch(chain[-1].redirect_to)
@@ -140,14 +213,6 @@ class Recorder:
                 return
             chain.append(following)
         if chain[-1].redirect_to != fetch.id:
-            return
-        start = fetch.redirect_to or 0
-        has_cookies = self._crawl.cookies.header_for(self._store.url(start))
-        if has_cookies and start not in self._asked_again and fetch.id not in self._asked_again:
-            self._asked_again.add(start)
-            self._frontier.change_flags(start, add=Flag.DUE)
-            self._discovery.queue(np.array([start], np.int32))
-            self.counts["pages"] -= 1
             return
         for member in chain:
             self._store.batch.fetches[member.id] = member._replace(
@@ -161,8 +226,8 @@ class Recorder:
         old_target = store.url(previous.redirect_to) if previous.redirect_to else None
         if visit.redirect_to:
             visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
-        blocked_by = self.obstacles.find(job, visit, old_target, len(old_text or b""))
-        if blocked_by:
+        blocked_by = refresh.obstacle(job, visit, old_target, len(old_text or b""))
+        if blocked_by and not job.overwrites:
             if (
                 visit.redirect_to and blocked_by.cause is not Cause.LOGIN
             ):  # its new place is worth a look
@@ -181,7 +246,9 @@ class Recorder:
                 last_modified=visit.last_modified or previous.last_modified,
                 traits=visit.page.traits if visit.page else previous.traits,
             )
-            self.counts["unchanged"] += 1
+            self.counts["unchanged"] += self._crawl.is_refresh
+            # A seed that is asked again for its cookie takes nothing from the budget.
+            self.counts["pages"] -= job.purpose is Purpose.SEED and not self._crawl.is_refresh
         else:
             return False
         store.batch.fetches[page] = fetch

@@ -3,10 +3,9 @@
 import dataclasses
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -15,11 +14,11 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
-from crawlrank.config.wording import counted
-from crawlrank.crawler.credentials import headers_by_origin
+from crawlrank.crawler.credentials import headers_by_origin, only_site
 from crawlrank.crawler.descriptors import allow_many_connections
 from crawlrank.crawler.environment import with_variables
-from crawlrank.crawler.progress import CrawlSummary, Progress
+from crawlrank.crawler.outcome import Outcome
+from crawlrank.crawler.progress import CrawlSummary, Ending, Progress
 from crawlrank.crawler.proxies import hold_to_proxy
 from crawlrank.crawler.urls import origin_of, parameter_filter, parse_typed
 from crawlrank.storage import reports, resume
@@ -43,7 +42,6 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_EXAMPLES = 5  # of each kind of warning
 _CHANGES = ("new", "changed", "unchanged", "gone", "kept")
 _EXTRACTION_VERSION = "2"  # raised when the same page comes to give another text
 
@@ -71,8 +69,7 @@ class Place:
 
     def crawl(
         self, plan: Plan, stop: threading.Event, report: Callable[[Progress], None]
-    ) -> tuple[CrawlSummary, str | None]:
-        """The summary, and why a refresh was given up."""
+    ) -> Ending:
         allow_many_connections()
         return uvloop.run(_crawl(self.path, plan, stop, report))
 
@@ -106,7 +103,7 @@ def run_crawl(
         origins: dict[str, str | None] = {}
         for url, login in logins.items():
             origins[origin_of(url)] = login or origins.get(origin_of(url))
-        origins = origins or dict.fromkeys(earlier or map(origin_of, stored_seeds))
+        origins = origins or dict.fromkeys(earlier or only_site(settings, stored_seeds))
         _, with_credentials = headers_by_origin(settings, origins, needed)
         announce_inherited(resolved)
         with transaction(db):
@@ -121,19 +118,28 @@ def run_crawl(
             )
         clean = parameter_filter(settings.drop_param, settings.keep_param)
         seeds = list(dict.fromkeys(map(clean, logins)))
-        summary, problem = place.crawl(Plan(settings, seeds, origins, needed, run), stop, report)
-        problem = problem and f"the refresh stopped, and the stored pages stand: {problem}"
-        if summary.outcome != "interrupted":
-            problem = problem or _seed_problem(place, seeds or stored_seeds)
-        counts = dataclasses.asdict(summary)
-        counts |= counts.pop("changes")
-        outcome = counts.pop("outcome")
-        finish_run(db, run, f"failed: {problem}" if problem else outcome, counts)
-        if problem:
-            raise CrawlrankError(problem)
-        _announce(summary)
-        _warn_of_gaps(place, settings)
-        return summary
+        ending = place.crawl(Plan(settings, seeds, origins, needed, run), stop, report)
+        return _conclude(place, settings, run, ending, seeds or stored_seeds)
+
+
+def _conclude(
+    place: Place, settings: Settings, run: int, ending: Ending, seeds: Sequence[str]
+) -> CrawlSummary:
+    name, progress, counts = ending
+    outcome, failure, left = Outcome(place, settings, counts), None, None
+    if name != "interrupted" and not (failure := outcome.failure(seeds)):
+        left = outcome.what_is_left()
+    name = f"failed: {failure}" if failure else "incomplete" if left else name
+    changes = {change: counts[change] for change in _CHANGES if counts[change]}
+    finish_run(place.db, run, name, progress._asdict() | changes, reason=left)
+    if failure:
+        raise CrawlrankError(failure)
+    remark = "" if name == "done" else " (incomplete)" if left else f" (stopped: {name})"
+    log.info(f"crawled in {progress.seconds:.1f} s: {progress}{remark}")
+    if changes:
+        log.info(", ".join(f"{pages:,} {change}" for change, pages in changes.items()))
+    outcome.warn_of_gaps()
+    return CrawlSummary(name, changes=changes, reason=left, **progress._asdict())
 
 
 def begin(crawl: "CrawlState", plan: Plan) -> dict[str, dict[str, str]]:
@@ -144,14 +150,9 @@ def begin(crawl: "CrawlState", plan: Plan) -> dict[str, dict[str, str]]:
     return headers
 
 
-def summarise(outcome: str, progress: Progress, counts: Counter[str]) -> CrawlSummary:
-    changes = {name: counts[name] for name in _CHANGES if counts[name]}
-    return CrawlSummary(outcome, changes=changes, **progress._asdict())
-
-
 async def _crawl(
     path: Path, plan: Plan, stop: threading.Event, report: Callable[[Progress], None]
-) -> tuple[CrawlSummary, str | None]:
+) -> Ending:
     # Imported here, so that a mistake in the arguments is reported without waiting for Numba.
     from crawlrank.crawler.engine import Engine
     from crawlrank.crawler.state import CrawlState
@@ -160,37 +161,12 @@ async def _crawl(
         crawl = CrawlState(plan.settings, store, plan.run)
         engine = Engine(crawl, begin(crawl, plan), stop, report)
         outcome = await engine.run()
+        engine.close(is_done=outcome == "done")
         if outcome.endswith("budget") and not plan.settings.rank:  # `rank` does it as well
             crawl.settle_depths()
-        problem = None
-        if crawl.is_refresh:
-            problem = engine.recorder.obstacles.problem(at_end=outcome == "done")
-            if not engine.progress().pages:
-                problem = problem or crawl.unreachable_seeds()
-            if outcome == "done" or problem:
-                crawl.end_refresh(abandoned=bool(problem))
         crawl.commit()
         store.wait()
-    return summarise(outcome, engine.progress(), engine.recorder.counts), problem
-
-
-def _announce(summary: CrawlSummary) -> None:
-    progress = Progress(*(getattr(summary, name) for name in Progress._fields))
-    ending = "" if summary.outcome == "done" else f" (stopped: {summary.outcome})"
-    log.info(f"crawled in {summary.seconds:.1f} s: {progress}{ending}")
-    if summary.changes:
-        log.info(", ".join(f"{pages:,} {change}" for change, pages in summary.changes.items()))
-
-
-def _warn_of_gaps(place: Place, settings: Settings) -> None:
-    for host in islice(chain(*place.ask(reports.waiting_hosts, _EXAMPLES)), _EXAMPLES):
-        log.warning("%s is left for a later run: %s", host["origin"], host["reason"])
-    for trap in islice(chain(*place.ask(reports.traps, _EXAMPLES)), _EXAMPLES):
-        urls = counted(trap["skipped"], "URL")
-        log.warning("skipped %s in the trap %s (see --allow-trap)", urls, trap["family"])
-    has_limit = settings.max_depth is not None
-    if has_limit and (orphans := sum(place.ask(reports.skipped_for_lack_of_depth))):
-        log.warning("--max-depth skipped %s that no click path leads to", counted(orphans, "URL"))
+    return Ending(outcome, engine.progress(), engine.recorder.counts)
 
 
 def _check(settings: Settings, *, has_seeds: bool) -> None:
@@ -216,15 +192,3 @@ def _forget_validators_if_extraction_changed(place: Place, settings: Settings) -
     if get_meta(place.db, "extraction", extraction) != extraction:
         place.ask(resume.forget_validators)
     set_meta(place.db, extraction=extraction)
-
-
-def _seed_problem(place: Place, seeds: Sequence[str]) -> str | None:
-    """Why no seed could be fetched, or None if one could."""
-    asked = set(seeds)
-    problems = [row for row in place.seed_outcomes() if row["url"] in asked and row["problem"]]
-    if len(problems) < len(asked):
-        for row in problems[:_EXAMPLES]:
-            log.warning("could not fetch the seed %s: %s", row["url"], row["problem"])
-        return None
-    lead = "could not fetch" if len(asked) == 1 else f"none of {len(asked)} seeds could be fetched;"
-    return f"{lead} {problems[0]['url']}: {problems[0]['problem']}"

@@ -9,10 +9,12 @@ from xxhash import xxh3_64_hexdigest
 
 from crawlrank.analysis.depth import click_depths
 from crawlrank.analysis.graph import Graph, Ints
+from crawlrank.config import limits
+from crawlrank.config.causes import Cause
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.actions import Actions
-from crawlrank.crawler.credentials import Cookies
+from crawlrank.crawler.cookies import Cookies
 from crawlrank.crawler.discovery import Discovery
 from crawlrank.crawler.errands import RobotsErrands, SitemapErrands
 from crawlrank.crawler.frontier import Frontier
@@ -22,11 +24,14 @@ from crawlrank.crawler.sessions import SessionParams
 from crawlrank.crawler.traps import Traps
 from crawlrank.crawler.twins import Twins
 from crawlrank.crawler.urls import parameter_filter
-from crawlrank.storage import resume
+from crawlrank.storage import resume, suspects
+from crawlrank.storage.batch import Fetch
 from crawlrank.storage.checkpoint import Checkpoint
 from crawlrank.storage.codes import Flag, State
-from crawlrank.storage.database import get_meta
+from crawlrank.storage.database import get_meta, transaction
 from crawlrank.storage.links import Links, read_links, read_redirects
+
+_UNFINISHED_REFRESH = ("refreshing", "refresh_is_left")
 
 
 class CrawlState:
@@ -49,9 +54,13 @@ class CrawlState:
         self.traps = Traps(settings, store)
         self.sessions = SessionParams(settings, self.hosts, store)
         self.cookies = Cookies()
+        self.unconfirmed = suspects.read_unconfirmed(store.db)
+        self.once_banned: dict[int, int] = {}  # the states that their last turn gave them
         self.is_refresh = False
+        self._cut_short: list[int] = []  # hosts that stopped the last refresh
         self.seeds: dict[int, str] = {}  # as the user gave them, in any run
         self._fetch_order = get_meta(store.db, "fetch_order", 0)
+        self.cookie_seeds = set(get_meta(store.db, "cookie_seeds", []))
         self._judged_under = get_meta(store.db, "rules")
 
     def load_seeds(self) -> None:
@@ -71,13 +80,18 @@ class CrawlState:
         frontier.fund(added[frontier.state[added] == State.QUEUED])
 
         state = frontier.rows["state"]
-        frontier.set_state(_where(state >= State.ROBOTS), State.NEW)
+        banned = _where((state == State.ROBOTS) | (state == State.ACTION))
+        self.once_banned = dict(zip(banned.tolist(), state[banned].tolist(), strict=True))
+        # Any other row that is NEW, and has no flags, was withdrawn.
+        unjudged = (state >= State.ROBOTS) | ((state == State.NEW) & (frontier.rows["flags"] != 0))
+        frontier.set_state(_where(unjudged), State.NEW)
         is_new_round = self.settings.refresh and not get_meta(db, "refreshing")
         if is_new_round:
             self._begin_refresh()
-        self.is_refresh = is_new_round or bool(get_meta(db, "refreshing"))
+        self.is_refresh = is_new_round or any(get_meta(db, key) for key in _UNFINISHED_REFRESH)
+        frontier.change_flags(np.array(list(self.unconfirmed), np.int32), add=Flag.DUE)
         self._retry_seeds(new_logins)
-        self._judge(state == State.NEW)
+        self._judge(unjudged)
         if not self.apply_rules():
             self._requeue()
         self.sitemaps.load(list(self.seeds.values()), read_again=is_new_round)
@@ -125,7 +139,19 @@ class CrawlState:
         self.frontier.save(batch, may_journal=may_journal)
         self.hosts.save(batch)
         batch.meta |= {"fetch_order": self._fetch_order, "refreshing": int(self.is_refresh)}
+        if self.cookies.givers:
+            batch.meta["cookie_seeds"] = sorted(self.cookie_seeds | self.cookies.givers)
         return self.store.start_commit()
+
+    def doubt(self, page: int) -> None:
+        """Have the next run ask for the page again, unless it is confirmed before."""
+        self.unconfirmed.add(page)
+        self.store.batch.unconfirmed[page] = True
+
+    def confirm(self, page: int) -> None:
+        if page in self.unconfirmed:
+            self.unconfirmed.remove(page)
+            self.store.batch.unconfirmed[page] = False
 
     def clean(self, host: Host, url: str) -> str:
         drop = self.settings.drop_param + host.session_params
@@ -135,24 +161,34 @@ class CrawlState:
         self._fetch_order += 1
         return int(self._fetch_order)
 
-    def end_refresh(self, *, abandoned: bool) -> None:
+    def renumber_fetches(self, after: int) -> None:
+        """Some were revoked. Nothing may be in flight."""
+        self.commit()
+        self.store.wait()
+        with transaction(self.store.db):
+            resume.number_fetches(self.store.db, after)
+        self._fetch_order = get_meta(self.store.db, "fetch_order")
+
+    def restore_bans(self) -> None:
+        """On a host that was left before their turn came, they are no more to fetch than before."""
+        frontier = self.frontier
+        for page, state in self.once_banned.items():
+            is_left = self.hosts.by_id[frontier.host.item(page)].parked
+            if is_left and frontier.state.item(page) == State.QUEUED and page not in self.seeds:
+                frontier.set_state(page, State(state))
+
+    def end_refresh(self) -> None:
+        """A plain run goes on with the hosts that were left, and `--refresh` begins anew."""
         self.is_refresh = False
-        if abandoned:
-            due = _where(self.frontier.rows["flags"] & Flag.DUE != 0)
-            self.frontier.change_flags(due, remove=Flag.DUE)
-        elif (listed := self.sitemaps.all_listed()) is not None:
+        is_left = any(host.parked or host.note for host in self.hosts.by_id.values())
+        self.store.batch.meta["refresh_is_left"] = int(is_left and len(self._hosts_due()) > 0)
+        if (listed := self.sitemaps.all_listed()) is not None:
             unlisted = np.setdiff1d(
                 _where(self.frontier.rows["flags"] & Flag.IN_SITEMAP != 0), listed
             )
             self.frontier.change_flags(unlisted, remove=Flag.IN_SITEMAP)
             self.sitemaps.drop_unlisted_alternates()
             self.store.batch.graph_changed |= len(unlisted) > 0
-
-    def unreachable_seeds(self) -> str | None:
-        """If the hosts of all seeds were left for later, the first reason."""
-        hosts = [self.hosts.by_id[self.frontier.host.item(page)] for page in self.seeds]
-        reasons = [f"{host.origin}: {host.parked.reason}" for host in hosts if host.parked]
-        return reasons[0] if len(reasons) == len(hosts) else None
 
     def _click_depths(self, graph: Graph, redirects: Ints) -> Ints:
         return click_depths(graph, redirects, np.array(list(self.seeds), np.int32))
@@ -161,9 +197,13 @@ class CrawlState:
         frontier = self.frontier
         state = frontier.rows["state"]
         frontier.begin_round()
-        # A host that cut the last refresh short goes on from where it was.
-        rows, noted = frontier.rows, [h for h, *_, note in resume.read_hosts(self.store.db) if note]
-        unfinished = np.intersect1d(noted, rows["host"][rows["flags"] & Flag.DUE != 0])
+        rows, due = frontier.rows, set(self._hosts_due().tolist())
+        causes = {
+            h: cause for h, *_, cause in resume.read_hosts(self.store.db) if cause and h in due
+        }
+        self._cut_short = list(causes)
+        # A host that only had the last refresh wait goes on from where it was.
+        unfinished = [host for host, cause in causes.items() if cause == Cause.LONG_WAIT]
         is_stored = (state == State.FETCHED) | (state == State.FAILED)
         stored = _where(is_stored & ~np.isin(rows["host"], unfinished))
         frontier.change_flags(stored, add=Flag.DUE)
@@ -174,17 +214,39 @@ class CrawlState:
     def _retry_seeds(self, new_logins: set[str]) -> None:
         """The user may have come back with a login, or the site may be up again."""
         rows = self.frontier.rows
+        is_waiting = (rows["state"] == State.QUEUED) | (rows["flags"] & Flag.DUE != 0)
+        cookie_seeds = self.cookie_seeds if is_waiting.any() else set()  # cookies are not stored
         for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
             fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
-            has_failed = fetch and (
-                origin in new_logins or fetch.reason or (fetch.status or 0) >= 400
-            )
-            if has_failed and not rows["flags"][page] & Flag.STRUCK:
+            if not fetch or rows["flags"][page] & Flag.STRUCK:
+                continue
+            has_failed = self._ends_in_failure(fetch)
+            if has_failed and fetch.redirect_to:  # such a redirect is not worth keeping
+                self.doubt(page)
+            if has_failed or fetch.reason or origin in new_logins or page in cookie_seeds:
                 self.frontier.change_flags(page, add=Flag.DUE)
+
+    def _ends_in_failure(self, fetch: Fetch) -> bool:
+        """After its redirects, as far as they are known."""
+        for _ in range(limits.REDIRECTS):
+            if not fetch.redirect_to:
+                return not fetch.succeeded
+            if not (following := self.store.fetch(fetch.redirect_to)):
+                return False
+            fetch = following
+        return True
+
+    def _hosts_due(self) -> Ints:
+        rows = self.frontier.rows
+        return np.unique(rows["host"][rows["flags"] & Flag.DUE != 0])
 
     def _requeue(self) -> None:
         limit = self.frontier.limit
         importance = resume.read_pageranks(self.store.db, limit) if self.is_refresh else None
+        if importance is not None and self._cut_short:  # or a wall would stop it at the same pages
+            ages = resume.read_ages(self.store.db, limit)
+            is_cut_short = np.isin(self.frontier.rows["host"], self._cut_short)
+            importance[is_cut_short] = ((ages + importance) / (ages.max() + 1))[is_cut_short]
         for host in self.frontier.requeue(importance):
             self.hosts.wake(self.hosts.by_id[host])
 

@@ -63,6 +63,20 @@ def origin_of(url: str) -> str:
     return url[: url.index("/", 8)]
 
 
+def folder_of(url: str) -> str:
+    """The folder that holds it: `/docs/` for `/docs/a` and for `/docs/a/`."""
+    path = url.partition("?")[0]
+    return path[: path.rfind("/", path.index("/", 8), -1) + 1] or path
+
+
+def folders_above(url: str) -> list[str]:
+    """From its own folder up to the root."""
+    folders = [folder_of(url)]
+    while (parent := folder_of(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
 def host_of(origin: str) -> str:
     """The host name, with its port unless that is the scheme's default."""
     return origin.partition("://")[2]

@@ -14,6 +14,8 @@ from crawlrank.storage.database import Connection, set_meta, touch_graph
 from crawlrank.storage.frontier import FrontierChanges
 from crawlrank.storage.links import pack_links
 
+_UNCONFIRMED = ("DELETE FROM unconfirmed WHERE page = ?", "REPLACE INTO unconfirmed VALUES (?)")
+
 
 class Fetch(NamedTuple):
     """A row of `fetches`."""
@@ -74,6 +76,8 @@ class Batch:
     changes: list[tuple[int, int, str, int | None, int | None]] = field(default_factory=list)
     sitemaps: dict[str, tuple[int, int | None, str | None]] = field(default_factory=dict)
     traps: dict[str, tuple[int, int]] = field(default_factory=dict)
+    unconfirmed: dict[int, bool] = field(default_factory=dict)
+    revoked: list[tuple[int, int]] = field(default_factory=list)  # run and page
     frontier: FrontierChanges | None = None
     meta: dict[str, Any] = field(default_factory=dict)
     further_writes: list[Callable[[Connection], None]] = field(default_factory=list)
@@ -83,6 +87,16 @@ class Batch:
     def add_content(self, page: int, content: Content) -> None:
         self.contents[page] = content
         self.size += len(content.text) + len(content.anchors) + 50 * len(content.targets)
+
+    def revoke(self, page: int, run: int) -> None:
+        """Leave the page as if this run had not asked for it."""
+        self.fetches.pop(page, None)
+        self.contents.pop(page, None)
+        self.copies = {copy: row for copy, row in self.copies.items() if page not in (copy, row[0])}
+        self.changes = [change for change in self.changes if change[1] != page]
+        self.revoked.append((run, page))
+        self.outdated.add(page)
+        self.graph_changed = True
 
     def write(self, db: Connection) -> None:
         """Call this inside a transaction."""
@@ -98,6 +112,9 @@ class Batch:
         insert_rows(db, "REPLACE INTO seeds", self.seeds.items())
         insert_rows(db, "REPLACE INTO fetches", self.fetches.values())
         insert_rows(db, "REPLACE INTO page_changes", self.changes)
+        for is_in_doubt, query in enumerate(_UNCONFIRMED):
+            pages = (page for page, doubt in self.unconfirmed.items() if doubt == is_in_doubt)
+            db.executemany(query, ((page,) for page in pages))
         bands = ((key, page) for key, pages in self.bands.items() for page in pages)
         insert_rows(db, "INSERT OR IGNORE INTO bands", sorted(bands))
         if self.frontier:
@@ -114,6 +131,8 @@ class Batch:
         if self.bands_are_outdated:
             db.execute("DELETE FROM bands")
         db.executemany("DELETE FROM bands WHERE key = ? AND page = ?", self.outdated_bands)
+        db.executemany("DELETE FROM page_changes WHERE run = ? AND page = ?", self.revoked)
+        db.executemany("DELETE FROM fetches WHERE id = ?", ((page,) for _, page in self.revoked))
         if not self.outdated:
             return
         pages = (json.dumps(list(self.outdated)),)

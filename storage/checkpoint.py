@@ -112,8 +112,9 @@ class Checkpoint:
         yield from ((page, unwritten[page][0]) for page in pages[is_unwritten].tolist())
 
     def fetch(self, page: int) -> Fetch | None:
-        if fetch := self.batch.fetches.get(page) or self._writing.fetches.get(page):
-            return fetch
+        for batch in (self.batch, self._writing):
+            if page in batch.fetches or page in batch.outdated:  # outdated alone means revoked
+                return batch.fetches.get(page)
         row = self.db.execute("SELECT * FROM fetches WHERE id = ?", (page,)).fetchone()
         return Fetch(*row) if row else None
 

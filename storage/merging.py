@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.config.causes import Cause
-from crawlrank.storage import resume
+from crawlrank.storage import resume, suspects
 from crawlrank.storage.bulk import id_limit, insert_rows, read_integers
 from crawlrank.storage.codes import FOREIGN, TOTAL_CASH, State
 from crawlrank.storage.database import Connection, connect, get_meta, set_meta, transaction
@@ -26,6 +26,7 @@ _PAGE_COLUMNS = {
     "pathless": ("id",),
     "signatures": ("id",),
     "copies": ("id", "original"),
+    "unconfirmed": ("page",),
     "sitemaps": (),
     "traps": (),
     "ranks": ("page",),
@@ -47,7 +48,9 @@ class Merger:
     def __init__(self, db: Connection, count: int) -> None:
         self._db, self._count = db, count
         self._hosts: dict[str, int] = {}
-        self._meta = {"opic_visits": 0, "refreshing": 0}
+        self._meta = {"opic_visits": 0, "refreshing": 0, "refresh_is_left": 0}
+        self._withdrawn: set[int] = set()
+        self._cookie_seeds: list[int] = []
         self._session_params: dict[str, list[str]] = {}
         db.executescript(
             """PRAGMA journal_mode = OFF; PRAGMA cache_size = -200000; DROP INDEX inlinks;
@@ -76,6 +79,7 @@ class Merger:
                 )
             db.execute("DETACH shard")
             self._meta = {key: sum_ + get_meta(shard, key, 0) for key, sum_ in self._meta.items()}
+            self._cookie_seeds += ids[get_meta(shard, "cookie_seeds", [])].tolist()
             self._session_params |= get_meta(shard, "session_params", {})
 
     def finish(self, *, with_scores: bool) -> None:
@@ -90,11 +94,13 @@ class Merger:
                 db.execute(f"UPDATE {table} SET {column} = ({new}) WHERE {column} < 0")
             db.execute("CREATE INDEX inlinks ON edges (target)")
             db.execute("INSERT INTO sqlite_stat1 VALUES ('edges', 'inlinks', '20000000 20')")
-            self._number_fetches()
+            self._withdraw_unnamed()
+            resume.number_fetches(db)  # a shard stores the time of a fetch for its order
             cash, total = db.execute(
                 "SELECT ifnull(sum(cash), 0), total(cash) + total(history) FROM frontier"
             ).fetchone()
             set_meta(db, **self._meta, session_params=self._session_params)
+            set_meta(db, cookie_seeds=self._cookie_seeds)
             set_meta(db, opic_total=total, opic_virtual_cash=max(TOTAL_CASH - cash, 0))
             set_meta(db, generation=int(with_scores))
         db.execute("PRAGMA journal_mode = WAL")
@@ -130,6 +136,7 @@ class Merger:
     def _add_frontier(self, shard: Connection, number: int, ids: NDArray[np.int32]) -> None:
         rows = np.zeros(len(ids), _ROW)
         read_frontier(shard, rows)
+        self._withdrawn.update(ids[1:][rows["state"][1:] == State.NEW].tolist())
         is_own = ~np.isin(rows["state"], (State.NEW, *FOREIGN))
         FrontierChanges(ids[is_own].astype(np.int64), rows[is_own], None).write(self._db)
         self._db.execute(
@@ -149,15 +156,14 @@ class Merger:
         only = f"WHERE generation = {current}" if table in _SCORES else ""
         self._db.execute(f"REPLACE INTO main.{table} SELECT {cells} FROM shard.{table} {only}")
 
-    def _number_fetches(self) -> None:
-        """A shard stores the time of a fetch for its order."""
-        done = self._db.execute(
-            """UPDATE fetches SET fetch_order = place FROM (
-                SELECT id, row_number() OVER (ORDER BY fetch_order, id) AS place
-                FROM fetches WHERE fetch_order NOTNULL
-            ) AS ordered WHERE ordered.id = fetches.id"""
+    def _withdraw_unnamed(self) -> None:
+        """A shard may have told another of a URL before it found that only a wall had named it."""
+        pages = suspects.named_only_by_walls(self._db, self._withdrawn, id_limit(self._db))
+        self._db.executemany(
+            f"UPDATE frontier SET state = {State.NEW:d}, flags = 0"
+            " WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM fetches WHERE id = ?1)",
+            ((page,) for page in pages),
         )
-        set_meta(self._db, fetch_order=done.rowcount)
 
 
 def _new_id(column: str, shard: int) -> str:

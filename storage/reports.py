@@ -3,19 +3,30 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from crawlrank.config import limits
+from crawlrank.config.causes import Cause, cause_of_status
 from crawlrank.storage import freshness
 from crawlrank.storage.codes import NO_DEPTH, Flag, State
 from crawlrank.storage.database import Connection, get_meta
 
 Row = dict[str, Any]
 Parameters = Sequence[Any] | Mapping[str, Any]
-Answers = dict[str, tuple[Any, ...]]  # by URL: state, status, reason and redirect_to
 StatusRow = tuple[str, str, Any]
 
-_UNKNOWN = ("queued", None, None, None)
+
+class Answer(NamedTuple):
+    state: str
+    status: int | None = None
+    redirect_to: str | None = None
+    reason: str | None = None
+    cause: str | None = None
+
+
+Answers = dict[str, Answer]  # by URL
+
+_UNKNOWN = Answer("queued")
 _TITLE = "(SELECT title FROM urls JOIN fetches USING (id) WHERE urls.url = best.url) AS title"
 _WAITING = f"(state IN ({State.QUEUED:d}, {State.TO_CHECK:d}) OR flags & {Flag.DUE})"
 _NAMED = "NOT (url LIKE '%/sitemap.xml' AND problem IS 'HTTP 404')"  # as against a wrong guess
@@ -83,7 +94,7 @@ def find_page(db: Connection, url: str) -> int | None:
 
 def waiting_hosts(db: Connection, limit: int) -> Listing:
     query = f"""
-        SELECT origin, note AS reason, count(*) AS urls
+        SELECT origin, note AS reason, cause, count(*) AS urls
         FROM hosts CROSS JOIN urls ON urls.host = hosts.id JOIN frontier ON frontier.id = urls.id
         WHERE note NOTNULL AND {_WAITING} GROUP BY origin ORDER BY urls DESC, origin"""
     return select(db, query, limit=limit)
@@ -101,8 +112,15 @@ def skipped_for_lack_of_depth(db: Connection) -> int:
 
 
 def answers(db: Connection, urls: Iterable[str]) -> Answers:
-    query = "SELECT state, status, reason, redirect_to FROM pages WHERE url = ? AND state NOTNULL"
-    return {url: row for url in urls if (row := db.execute(query, (url,)).fetchone())}
+    """A stored page that its host has left unanswered goes by the host's reason."""
+    is_left = f"(frontier.flags & {Flag.DUE} AND note NOTNULL)"
+    query = f"""
+        SELECT pages.state, status, redirect_to,
+            CASE WHEN {is_left} THEN note ELSE reason END,
+            CASE WHEN {is_left} THEN hosts.cause ELSE pages.cause END
+        FROM pages JOIN urls USING (url) JOIN frontier USING (id)
+        LEFT JOIN hosts ON hosts.id = urls.host WHERE url = ? AND pages.state NOTNULL"""
+    return {url: Answer(*row) for url in urls if (row := db.execute(query, (url,)).fetchone())}
 
 
 def _tally(table: str, column: str, usual: int) -> str:
@@ -128,18 +146,26 @@ def seed_outcomes(
     for _ in range(2 * limits.REDIRECTS):
         if wanted := {ends[seed] for seed in moving} - known.keys():
             known |= look_up(wanted) if look_up else answers(db, wanted)
-        moving = [seed for seed in moving if _leads_on(*known.get(ends[seed], _UNKNOWN))]
-        ends |= {seed: known[ends[seed]][3] for seed in moving}
+        moving = [seed for seed in moving if _leads_on(known.get(ends[seed], _UNKNOWN))]
+        ends |= {seed: known[ends[seed]].redirect_to for seed in moving}
     for seed, url in ends.items():
-        state, status, reason, _ = known.get(url, _UNKNOWN)
-        is_fine = 200 <= status < 300 if status and state == "fetched" else not reason
+        state, status, _, reason, cause = known.get(url, _UNKNOWN)
+        is_error = (status or 0) >= 300
+        is_fine = not is_error and cause in (None, Cause.TEMPORARY_REDIRECT)
         outcome = reason or (f"HTTP {status}" if status else state)
         outcome = outcome if url == seed else f"redirects to {url}: {outcome}"
-        yield {"url": seed, "outcome": outcome, "problem": None if is_fine else outcome}
+        yield {
+            "url": seed,
+            "end": url,
+            "status": status,
+            "outcome": outcome,
+            "problem": None if is_fine else outcome,
+            "cause": cause or (cause_of_status(status) if status and is_error else None),
+        }
 
 
-def _leads_on(_: str, status: int | None, reason: str | None, redirect_to: str | None) -> bool:
-    return bool(redirect_to) and not reason and not 200 <= (status or 0) < 300
+def _leads_on(answer: Answer) -> bool:
+    return bool(answer.redirect_to) and not answer.reason and (answer.status or 0) // 100 != 2
 
 
 def status(db: Connection, findings: Iterable[StatusRow] | None = None) -> Listing:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import id_limit, read_integers
-from crawlrank.storage.database import Connection
+from crawlrank.storage.database import Connection, set_meta
 
 HostRow = tuple[int, str, float | None, str | None, str | None]
 
@@ -39,6 +39,18 @@ def read_traps(db: Connection) -> list[tuple[str, int, int]]:
     return db.execute("SELECT family, staleness, skipped FROM traps WHERE staleness").fetchall()
 
 
+def number_fetches(db: Connection, after: int = 0) -> None:
+    """Close the gaps in the fetch order."""
+    done = db.execute(
+        """UPDATE fetches SET fetch_order = ?1 + place FROM (
+            SELECT id, row_number() OVER (ORDER BY fetch_order, id) AS place
+            FROM fetches WHERE fetch_order > ?1
+        ) AS ordered WHERE ordered.id = fetches.id""",
+        (after,),
+    )
+    set_meta(db, fetch_order=after + done.rowcount)
+
+
 def forget_validators(db: Connection) -> None:
     db.execute("UPDATE fetches SET etag = NULL, last_modified = NULL")
 
@@ -50,6 +62,14 @@ def read_kept_signatures(db: Connection) -> Iterator[tuple[int, bytes]]:
 def read_pageranks(db: Connection, size: int) -> NDArray[np.float64]:
     """By page id; 0 for a page that the last `rank` did not score."""
     return read_scores(db, "SELECT generation, page, pagerank AS score FROM ranks", size)
+
+
+def read_ages(db: Connection, size: int) -> NDArray[np.int64]:
+    """By page id, the seconds since it was last fetched; 0 if it never was."""
+    ages = np.zeros(size, np.int64)
+    age = "max(ifnull(strftime('%s', 'now') - strftime('%s', fetched_at), 0), 0)"
+    read_integers(db, "fetches", {age: ages})
+    return ages
 
 
 def read_scores(db: Connection, rows: str, size: int) -> NDArray[np.float64]:

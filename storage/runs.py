@@ -47,9 +47,10 @@ def finish_run(
     counts: Mapping[str, Any],
     iterations: int | None = None,
     residual: float | None = None,
+    reason: str | None = None,
 ) -> None:
     db.execute(
-        "UPDATE runs SET finished_at = ?, outcome = ?, counts = ?, iterations = ?, residual = ?"
-        " WHERE id = ?",
-        (timestamp(), outcome, json.dumps(counts), iterations, residual, run),
+        "UPDATE runs SET finished_at = ?, outcome = ?, counts = ?, iterations = ?, residual = ?,"
+        " reason = ? WHERE id = ?",
+        (timestamp(), outcome, json.dumps(counts), iterations, residual, reason, run),
     )

@@ -10,6 +10,7 @@ import click
 import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.display import progress_display, say
+from crawlrank.config.errors import Incomplete
 from crawlrank.config.settings import DECLARATIONS, PLACEMENT, flag
 from crawlrank.config.sources import as_flags
 
@@ -36,6 +37,8 @@ def crawl(
     def run() -> None:
         with progress_display() as show:
             summary = crawlrank.crawl(db, urls, progress=show, **settings)
+        if summary.reason:
+            raise Incomplete(summary.reason)
         if summary.queued and summary.outcome != "done":
             say(resume)
 

@@ -15,12 +15,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from crawlrank.cluster.budget import PageBudget
-from crawlrank.cluster.orders import Assignment, Ending, Orders, Report, Secrets
+from crawlrank.cluster.orders import Assignment, Closing, Orders, Report, Secrets
 from crawlrank.cluster.shards import Shards, pass_on
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.crawler.progress import CrawlSummary, Progress
-from crawlrank.crawler.refresh import Obstacles
-from crawlrank.crawler.run import Plan, summarise
+from crawlrank.crawler.progress import Ending, Progress
+from crawlrank.crawler.run import Plan
 
 log = logging.getLogger(__name__)
 
@@ -60,22 +59,20 @@ class Conductor:
         self._orders = Orders()
         self._started = time.monotonic()
 
-    def run(self) -> tuple[CrawlSummary, str | None]:
-        """The summary, and why a refresh was given up."""
+    def run(self) -> Ending:
         while not (outcome := self._reason_to_stop()):
             self._round()
         self._change_orders(is_ending=True)
         deadline = time.monotonic() + _HAND_OVER_SECONDS
         while not self._is_quiet() and time.monotonic() < deadline:
             self._round()
-        problem = self._refresh_problem(at_end=outcome == "done") or self._unreachable_seeds()
         have_read = all(m.report and m.report.has_read_sitemaps for m in self._members)
-        ending = Ending(outcome == "done" or bool(problem), bool(problem), have_read)
-        for member, report in zip(self._members, self._shards.each("finish", ending), strict=True):
+        closing = Closing(outcome == "done", have_read)
+        for member, report in zip(self._members, self._shards.each("finish", closing), strict=True):
             member.report = report or member.report
         self._show(progress := self._progress())
         counts = sum((report.counts for report in self._reports()), Counter[str]())
-        return summarise(outcome, progress, counts), problem
+        return Ending(outcome, progress, counts)
 
     def _reason_to_stop(self) -> str | None:
         if self._stop.is_set():
@@ -83,8 +80,6 @@ class Conductor:
         is_late = time.monotonic() - self._started > (self._settings.max_time or math.inf)
         if is_late and all(member.report or member.is_missed for member in self._members):
             return "time budget"
-        if self._refresh_problem(at_end=False):
-            return "blocked"
         if self._progress().pages >= (self._settings.max_pages or math.inf):
             return "page budget"
         return "done" if self._is_quiet() else None
@@ -160,13 +155,3 @@ class Conductor:
         parts = [report.progress for report in self._reports()]
         pages, queued, errors, duplicates = (sum(int(p[n]) for p in parts) for n in range(4))
         return Progress(pages, queued, errors, duplicates, time.monotonic() - self._started)
-
-    def _refresh_problem(self, *, at_end: bool) -> str | None:
-        if len(reports := self._reports()) < len(self._members):
-            return None
-        met = sum((report.obstacles for report in reports if report.obstacles), Obstacles(0))
-        return met.problem(at_end=at_end)
-
-    def _unreachable_seeds(self) -> str | None:
-        reasons = [reason for report in self._reports() for reason in report.parked_seeds]
-        return reasons[0] if reasons and all(reasons) and not self._progress().pages else None

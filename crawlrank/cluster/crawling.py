@@ -12,7 +12,7 @@ from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.conductor import Conductor
 from crawlrank.cluster.shards import Shards, address_for, create_shards, open_shards
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.crawler.progress import CrawlSummary, Progress
+from crawlrank.crawler.progress import CrawlSummary, Ending, Progress
 from crawlrank.crawler.run import Place, Plan, run_crawl
 from crawlrank.storage import reports, resume
 from crawlrank.storage.bulk import id_limit
@@ -83,7 +83,7 @@ class _Cluster(Place):
 
     def crawl(
         self, plan: Plan, stop: threading.Event, report: Callable[[Progress], None]
-    ) -> tuple[CrawlSummary, str | None]:
+    ) -> Ending:
         with transaction(self.db):
             add_seeds(self.db, plan.seeds)
         all_seeds = [url for _, url, _ in resume.read_seeds(self.db)]

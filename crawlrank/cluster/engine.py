@@ -11,7 +11,6 @@ from crawlrank.cluster.parcels import Parcel
 from crawlrank.cluster.post import Post
 from crawlrank.cluster.state import ShardState
 from crawlrank.crawler.engine import GRACE_SECONDS, Engine
-from crawlrank.crawler.refresh import Obstacles
 
 Request = tuple[Orders, Future[Report]]
 
@@ -47,22 +46,13 @@ class ShardEngine(Engine):
     def report(self) -> Report:
         crawl = self._crawl
         is_idle = self._is_settled and self._is_idle() and self._post.is_empty
-        hosts = (crawl.hosts.by_id[crawl.frontier.host.item(page)] for page in crawl.seeds)
-        says_why = crawl.is_refresh and self._orders.is_ending
+        is_closing = crawl.is_refresh and self._orders.is_ending
         return Report(
             self.progress(),
             crawl.counts.copy(),
             crawl.counts["pages"] + self._dispatcher.pages_under_way,
             self._settlings if is_idle else None,
-            Obstacles(0) + self.recorder.obstacles if crawl.is_refresh else None,
-            [
-                f"{h.origin}: {h.parked.reason}" if h.parked else ""
-                for h in hosts
-                if crawl.part.owns(h.origin)
-            ]
-            if says_why
-            else [],
-            says_why and crawl.sitemaps.all_listed() is not None,
+            is_closing and crawl.sitemaps.all_listed() is not None,
         )
 
     def _reason_to_stop(self) -> str | None:
@@ -87,8 +77,13 @@ class ShardEngine(Engine):
         crawl, started = self._crawl, time.monotonic()
         if self._is_settled or started < self._search_at:
             return True
-        if not self._orders.is_ending:
+        if self._orders.is_ending:
+            if self._is_winding_down(GRACE_SECONDS):
+                return True
+        else:
             self._dispatcher.fail_unreachable_checks()
+            if self._dispatcher.walls.conclude():
+                return True
             crawl.commit()
             if crawl.apply_rules() or (
                 self._settings.max_depth is not None and crawl.settle_depths()

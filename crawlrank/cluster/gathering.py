@@ -129,8 +129,9 @@ def _catch_up(path: Path, settings: Settings, parcels: list[bytes]) -> None:
         crawl.load_seeds()
         crawl.is_refresh = bool(get_meta(store.db, "refreshing"))
         crawl.sitemaps.load(list(crawl.seeds.values()), read_again=False)
-        unclaimed = np.flatnonzero(crawl.frontier.rows["state"] == State.NEW)[1:].astype(np.int32)
-        crawl.discovery.judge(store.urls(unclaimed))
+        rows = crawl.frontier.rows  # one without flags was withdrawn
+        unclaimed = np.flatnonzero((rows["state"] == State.NEW) & (rows["flags"] != 0))
+        crawl.discovery.judge(store.urls(unclaimed.astype(np.int32)))
         for parcel in map(Parcel.unpack, parcels):  # until now, the virtual page stood for its cash
             crawl.frontier.virtual_cash = max(crawl.frontier.virtual_cash - parcel.cash, 0)
             parcel.add_to(crawl)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from crawlrank.config.settings import DECLARATIONS, DEFAULTS
 from crawlrank.crawler.progress import Progress
-from crawlrank.crawler.refresh import Obstacles
 from crawlrank.crawler.run import Plan
 
 
@@ -51,12 +50,9 @@ class Report(NamedTuple):
     taken: int  # pages fetched or under way
     # None while there is work. If two reports have the same mark, nothing happened in between.
     idle_mark: int | None
-    obstacles: Obstacles | None  # in a refresh
-    parked_seeds: list[str]  # for each of its seeds, why the host was left for later, or ""
     has_read_sitemaps: bool
 
 
-class Ending(NamedTuple):
-    closes_refresh: bool
-    is_abandoned: bool
+class Closing(NamedTuple):
+    is_done: bool
     all_sitemaps_are_read: bool

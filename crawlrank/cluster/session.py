@@ -12,7 +12,7 @@ import uvloop
 
 from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.engine import Request, ShardEngine
-from crawlrank.cluster.orders import Assignment, Ending, Orders, Report, Secrets
+from crawlrank.cluster.orders import Assignment, Closing, Orders, Report, Secrets
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.post import Post
 from crawlrank.cluster.state import ShardState
@@ -34,7 +34,7 @@ class Session:
         self._plan = secrets.put_into(job.plan)
         self._requests: deque[Request] = deque()
         self._stop = threading.Event()
-        self._ending = Ending(False, False, False)
+        self._closing = Closing(False, False)
         self._running: tuple[ShardEngine, Post] | None = None
         self._ended: Future[Report] = Future()
         threading.Thread(target=self._run, name="crawlrank", daemon=True).start()
@@ -50,8 +50,8 @@ class Session:
     def deliver(self, sender: int, parcels: Sequence[Numbered]) -> int:
         return self._running[1].receive(sender, parcels) if self._running else 0
 
-    def finish(self, ending: Ending | None = None) -> Report:
-        self._ending = ending or self._ending
+    def finish(self, closing: Closing | None = None) -> Report:
+        self._closing = closing or self._closing
         self._stop.set()
         return self._ended.result()
 
@@ -83,12 +83,11 @@ class Session:
         engine = ShardEngine(crawl, headers, self._stop, post, self._requests)
         self._running = engine, post
         await engine.run()
-        report = engine.report()
         crawl.commit()
-        if crawl.is_refresh and self._ending.closes_refresh:
-            if not self._ending.all_sitemaps_are_read:
-                crawl.sitemaps.forget_listed()
-            crawl.end_refresh(abandoned=self._ending.is_abandoned)
+        if not self._closing.all_sitemaps_are_read:
+            crawl.sitemaps.forget_listed()
+        engine.close(is_done=self._closing.is_done)
+        report = engine.report()
         store.batch.meta["is_crawling"] = 0
         crawl.commit().result()
         return report

@@ -20,7 +20,7 @@ from crawlrank.storage.locks import Busy, exclusive
 from crawlrank.storage.outbox import Numbered, fold_log_into_file
 
 if TYPE_CHECKING:
-    from crawlrank.cluster.orders import Assignment, Ending, Orders, Report, Secrets
+    from crawlrank.cluster.orders import Assignment, Closing, Orders, Report, Secrets
     from crawlrank.cluster.session import Session
 
 T = TypeVar("T")
@@ -88,8 +88,8 @@ class Shard:
     def deliver(self, sender: int, parcels: Sequence[Numbered]) -> int:
         return self._session.deliver(sender, parcels) if self._session else 0
 
-    def finish(self, ending: "Ending") -> "Report | None":
-        return self._session.finish(ending) if self._session else None
+    def finish(self, closing: "Closing") -> "Report | None":
+        return self._session.finish(closing) if self._session else None
 
     def messages(self) -> list[tuple[int, str]]:
         """What it has logged since the last call, with the levels."""

@@ -90,6 +90,9 @@ class ShardState(CrawlState):
         self._fetch_order = max(self._fetch_order, time.time_ns() // 1000)
         return super().next_fetch_order()
 
+    def renumber_fetches(self, after: int) -> None:
+        """`gather` does it for all shards."""
+
     def commit(self, *, may_journal: bool = False) -> Future[None]:
         self._share_new_seeds()
         self._empty_foreign_rows()

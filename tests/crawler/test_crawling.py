@@ -122,7 +122,8 @@ def test_host_and_time_budgets(serve, crawl):
     db = crawl(*sites, max_pages_per_host=5)
     assert [len(site.paths) for site in sites] == [5, 5]
     assert "beyond --max-pages-per-host" in db.column("reason").values()
-    assert crawl(delay=0.2, max_time=0.5).summary.outcome == "time budget"
+    assert crawl().summary.pages == 0
+    assert crawl(delay=0.2, max_time=0.5, max_pages_per_host=None).summary.outcome == "time budget"
 
 
 def test_each_run_applies_its_rules_afresh(serve, crawl):

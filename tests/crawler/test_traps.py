@@ -70,7 +70,9 @@ def test_a_trap_stays_closed_until_it_is_allowed(serve, crawl):
 
 def test_sitemap_urls_are_never_traps(serve, crawl):
     listed = "".join(f"<url><loc>/same?id={n}&amp;x</loc></url>" for n in range(400))
-    site = serve({"/sitemap.xml": f"<urlset>{listed}</urlset>", "*": page(text="All the same")})
+    site = serve(
+        {"/sitemap.xml": f"<urlset>{listed}</urlset>", "/": page(), "*": page("/", text="Same")}
+    )
     assert len(crawl(site, **SAFETY_NET).fetched()) == 401
 
 

@@ -1,0 +1,209 @@
+"""The cookies that sites set. They stay in memory, and a page gets only those that it needs.
+
+A cookie can carry a language, or a session that lists the pages lately seen, and then a page would
+depend on what was visited before it. So a page is first asked for without any. If it refuses, it is
+asked again with those of the way to it: the first seed, the folders above it, and its redirects.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from crawlrank.crawler.jobs import Job, SetCookies
+from crawlrank.crawler.messages import Purpose, Visit
+from crawlrank.crawler.urls import folders_above, origin_of, site_of
+from crawlrank.crawler.walls.answers import GONE, TEMPORARY, THIN, keeps_content
+
+T = TypeVar("T")
+
+_LOGIN_NAME = re.compile(r"(?i)sess|auth|log|token|sid|user|jwt|remember|account|identity|member")
+_REMEMBERED = 2000  # URLs that set cookies, and redirects
+_LONGEST_WAY = 6
+_PROOFS = 2  # pages that needed the first seed's cookies, after which all get them
+# Second tries that may bring nothing: for one answer, and for all answers with one status.
+_VAIN_FOR_ANSWER, _VAIN_FOR_STATUS = 4, 20
+
+
+@dataclass(slots=True)
+class _Site:
+    first: list[SetCookies] = field(default_factory=list)  # from the first seed and its redirects
+    is_entered: bool = False  # that seed has answered
+    proofs: int = 0
+    vain: Counter[object] = field(default_factory=Counter)
+
+    @property
+    def needs_first(self) -> bool:
+        return self.proofs >= _PROOFS
+
+
+class Cookies:
+    def __init__(self) -> None:
+        self.givers: set[int] = set()  # the seeds that have set any
+        self._sites: dict[str, _Site] = {}
+        self._by_folder: dict[str, SetCookies] = {}
+        self._by_hop: dict[str, SetCookies] = {}  # by the URL without its query
+        self._leads_to: dict[str, str] = {}
+        self._led_from: dict[str, list[tuple[Job, bool]]] = {}  # and whether only for now
+
+    def opens_site(self, job: Job) -> bool:
+        """Whether other pages must wait for this one, which may hand out a cookie."""
+        return job.purpose is Purpose.SEED and not self._site(job.url).is_entered
+
+    def holds_login(self, origin: str) -> bool:
+        if not self.givers or not (site := self._sites.get(site_of(origin))):
+            return False
+        return site.proofs > 0 or any(map(_LOGIN_NAME.search, _names(site.first)))
+
+    def header_for(self, job: Job) -> str:
+        site = self._sites.get(site_of(job.host.origin)) if self.givers else None
+        first = site.first if site and (site.needs_first or not site.is_entered) else []
+        return _header(job.url, [*first, *job.cookies])
+
+    def store(self, job: Job, visit: Visit) -> None:
+        if visit.redirect_to:
+            _remember(self._leads_to, job.url, visit.redirect_to)
+        if self.opens_site(job):
+            self._enter(job, visit)
+        elif visit.cookies:
+            self._renew_session(job, visit)
+        if visit.cookies:
+            given = SetCookies(job.url, visit.cookies)
+            if visit.redirect_to or job.url in self._led_from:
+                _remember(self._by_hop, _without_query(job.url), given)
+            if job.url.endswith("/") and "?" not in job.url and not visit.redirect_to:
+                _remember(self._by_folder, job.url, given)
+
+    def for_second_try(self, job: Job, visit: Visit) -> tuple[SetCookies, ...]:
+        """The cookies that might get a better answer than this one."""
+        if not (self.givers or self._by_hop or self._by_folder) or visit.has_failed:
+            return ()
+        site, status = self._site(job.url), visit.status or 0
+        if _is_hopeless(site, visit):
+            return ()
+        cookies = [] if job.purpose is Purpose.SEED or site.needs_first else site.first.copy()
+        if visit.redirect_to or (400 <= status < 500 and status not in (*GONE, 408, 429)):
+            cookies += filter(None, map(self._by_folder.get, folders_above(job.url)[::-1]))
+            cookies += self._of_redirects(job.url)
+        elif status not in GONE:  # the first pages show whether the site says less without them
+            page = visit.page
+            if not page or (len(page.text) >= THIN and site.vain[status] >= _PROOFS):
+                return ()
+        is_news = _header(job.url, cookies) not in ("", self.header_for(job))
+        return tuple(cookies) if is_news else ()
+
+    def choose(self, job: Job, without: Visit, visit: Visit) -> Visit:
+        """Of the answers without and with cookies, the second only if they opened the page."""
+        site = self._site(job.url)
+        if visit.page and without.page and visit.redirect_to == without.redirect_to:
+            is_open = not keeps_content(without.page.title, without.page.text, visit.page)
+        else:
+            is_open = visit.status == 304 or (visit.status or 0) // 100 == 2
+            is_open |= visit.status in (*GONE, 301, 308) and visit.status != without.status
+        if not is_open or visit.has_failed:
+            site.vain.update((without.status, _sort(without)))
+            return without
+        del site.vain[_sort(without)]
+        if job.purpose is Purpose.SEED:
+            site.first += job.cookies
+        elif _header(job.url, job.cookies) == _header(job.url, site.first):
+            site.proofs += 1
+        return visit
+
+    def were_turned_away(self, job: Job, visit: Visit) -> list[Job]:
+        """The pages whose redirects led to this visit, if its cookies may now open them."""
+        if target := visit.redirect_to:
+            sources = [
+                *self._led_from.get(target, ())[-100:],
+                (job, visit.status not in (301, 308)),
+            ]
+            _remember(self._led_from, target, sources)
+        turned_away: dict[int, Job] = {}
+        urls = [job.url] if visit.cookies else []
+        for _ in range(_LONGEST_WAY if urls else 0):
+            sources = [source for url in urls for source in self._led_from.get(url, ())]
+            urls = [source.url for source, _ in sources if source.page not in turned_away]
+            for source, is_for_now in sources:
+                is_detour = is_for_now or visit.status in TEMPORARY or source.url == target
+                is_hopeful = self._site(source.url).vain[302] < _VAIN_FOR_STATUS
+                if is_detour and is_hopeful and source is not job:
+                    turned_away[source.page] = source
+        return list(turned_away.values())
+
+    def _of_redirects(self, url: str) -> list[SetCookies]:
+        way, before, after = [url], url, url
+        for _ in range(_LONGEST_WAY):
+            before = self._led_from[before][-1][0].url if before in self._led_from else before
+            after = self._leads_to.get(after, after)
+            way += (before, after)
+        return list(filter(None, map(self._by_hop.get, dict.fromkeys(map(_without_query, way)))))
+
+    def _enter(self, job: Job, visit: Visit) -> None:
+        site = self._site(job.url)
+        if visit.cookies and (visit.status or 0) < 400:
+            site.first.append(SetCookies(job.url, visit.cookies))
+            self.givers.add(job.page)
+            # A link with a key in it: the user wants the site as that cookie shows it.
+            if "?" in job.url or (visit.redirect_to and job.url != job.host.origin + "/"):
+                site.proofs = _PROOFS
+        site.is_entered = not visit.redirect_to and (visit.status or 400) < 400
+
+    def _renew_session(self, job: Job, visit: Visit) -> None:
+        """A site that needs its session cookie may replace it as the crawl goes on."""
+        site = self._site(job.url)
+        if site.proofs:
+            sessions = set(filter(_LOGIN_NAME.search, _names(site.first)))
+            if renewed := [header for header in visit.cookies if _name(header) in sessions]:
+                site.first = [*site.first[:_LONGEST_WAY], SetCookies(job.url, renewed)]
+
+    def _site(self, url: str) -> _Site:
+        name = site_of(origin_of(url))
+        return self._sites.get(name) or self._sites.setdefault(name, _Site())
+
+
+def _is_hopeless(site: _Site, visit: Visit) -> bool:
+    vain = site.vain
+    return vain[_sort(visit)] >= _VAIN_FOR_ANSWER or (
+        vain[visit.status] >= _VAIN_FOR_STATUS and visit.status not in (401, 403)
+    )
+
+
+def _sort(visit: Visit) -> object:
+    return visit.status, _without_query(visit.redirect_to or ""), visit.page and visit.page.title
+
+
+def _header(url: str, cookies: Iterable[SetCookies]) -> str:
+    if not (cookies := list(cookies)):
+        return ""
+    from aiohttp import CookieJar  # slow to import, and few crawls need it
+    from yarl import URL
+
+    jar = CookieJar(unsafe=True, quote_cookie=False)
+    try:
+        for origin, headers in cookies:
+            jar.update_cookies_from_headers(headers, URL(origin, encoded=True))
+        sent = jar.filter_cookies(URL(url, encoded=True))
+    except ValueError:
+        return ""
+    header = "; ".join(f"{name}={sent[name].coded_value}" for name in sorted(sent))
+    return header if header.isprintable() else ""
+
+
+def _names(cookies: Iterable[SetCookies]) -> set[str]:
+    return {_name(header) for _, headers in cookies for header in headers}
+
+
+def _name(set_cookie: str) -> str:
+    return set_cookie.partition("=")[0].strip()
+
+
+def _without_query(url: str) -> str:
+    return url.partition("?")[0]
+
+
+def _remember(recent: dict[str, T], key: str, value: T) -> None:
+    recent.pop(key, None)
+    recent[key] = value
+    if len(recent) > _REMEMBERED:
+        del recent[next(iter(recent))]

@@ -1,0 +1,48 @@
+"""Telling a seed that has moved from one that sends its visitors to sign in."""
+
+import re
+from urllib.parse import unquote
+
+from crawlrank.config.causes import Cause
+from crawlrank.crawler.messages import Visit
+from crawlrank.crawler.urls import origin_of, site_of
+from crawlrank.crawler.walls.answers import THIN
+from crawlrank.storage.codes import Flag
+
+_LOGIN_URL = re.compile(r"(?i)/(wp-)?(log-?[io]n|sign[_-]?in)(\.\w+|/)?($|\?)|://(login|signin)\.")
+# Providers of single sign-on ask for the password only on a later page.
+_PROVIDER = re.compile(
+    r"(?i)://(accounts?|auth|idp|sso)[.-]|/(oauth2?|authorize|saml2?|openid-connect|sso|cas)[/?]"
+    r"|[?&](SAMLRequest|client_id|redirect_uri|wtrealm|openid\.mode)="
+)
+
+
+def is_login_url(url: str) -> bool:
+    return bool(_LOGIN_URL.search(url))
+
+
+def leads_to_sign_in(source: str, target: str) -> bool:
+    """Whether a redirect goes to another site that means to send the visitor back."""
+    site = site_of(origin_of(source))
+    if site == site_of(origin_of(target)):
+        return False
+    way_back = re.search(
+        rf"[?&](?!utm_|ref)[^=&]*=[^&]*//(www\.)?{re.escape(site)}", unquote(unquote(target))
+    )
+    return bool(way_back or is_login_url(target) or _PROVIDER.search(target))
+
+
+def judged(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
+    """The visit to where a seed redirects, as a failure if that is a login page.
+
+    A chain of redirects loses the flag VOUCHED where it leads to a sign-in. It is followed even
+    so, since some providers only set a cookie and send the visitor back.
+    """
+    page = visit.page
+    if not page or visit.redirect_to:
+        return visit
+    # A site's own front page may well have a login box beside its content.
+    is_form = page.login_form and (is_login_url(url) or len(page.text) < THIN)
+    if is_form or not (is_home or flags & Flag.VOUCHED):
+        return Visit(visit.ticket, visit.status, Cause.LOGIN, "a login page")
+    return visit

@@ -1,0 +1,181 @@
+"""Deciding whether a group of answers is a wall.
+
+A check is a generator. It yields each request that it wants made, and is sent the visit.
+"""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Generator
+from enum import Enum, auto
+from typing import NamedTuple, TypeVar
+
+from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.messages import Purpose, Visit
+from crawlrank.crawler.state import CrawlState
+from crawlrank.crawler.urls import folder_of, folders_above
+from crawlrank.crawler.walls.answers import THIN, Answer, Kind
+from crawlrank.crawler.walls.suspects import FEW, Group, Suspect
+from crawlrank.crawler.walls.witnesses import Witnesses
+from crawlrank.storage import suspects
+from crawlrank.storage.codes import Flag
+
+T = TypeVar("T")
+Asking = Generator[Job, Visit, T]
+
+_SAMPLES = 3  # of a bare status, which a wall may share with pages that really give it
+_MANY_STUBS = 2 * FEW
+_FEW_REMOVED = 3  # on a site so small that they are most of it
+# The share of a folder's stored pages that must give one answer, for that to be a wall.
+_SHARE_FOR_PAGE, _SHARE_FOR_STATUS = 0.1, 0.5
+
+
+class Finding(Enum):
+    SITE_WALL = auto()
+    PART_WALL = auto()
+    LIFTED = auto()  # there was a wall, and it has gone
+    GENUINE = auto()
+    UNWITNESSED = auto()  # as far as can be told: no page near them was ever seen to be good
+    OPEN = auto()  # the site is there, and it is too early to say more
+
+
+class Verdict(NamedTuple):
+    finding: Finding
+    evidence: Answer | None = None  # what a witness gave
+
+
+class Checks:
+    def __init__(self, crawl: CrawlState, witnesses: Witnesses) -> None:
+        self._crawl, self._witnesses = crawl, witnesses
+
+    def check(self, group: Group, *, is_final: bool) -> Asking[Verdict]:
+        """It is final when the host has no more to fetch."""
+        members = group.members.copy()
+        latest = next((m for m in reversed(members) if not m.is_vouched), members[-1])
+        near = self._witnesses.near(group, latest.job.url)
+        if not near:
+            return Verdict((yield from self._without_witness(group, is_final)))
+        if evidence := (yield from self._ask(near, group, members[-1].arrived)):
+            far = self._witnesses.far(group)
+            is_everywhere = not far or (yield from self._ask(far, group, time.monotonic()))
+            return Verdict(Finding.SITE_WALL if is_everywhere else Finding.PART_WALL, evidence)
+        has_losses = any(member.is_loss for member in members)
+        if has_losses and not is_final:
+            return Verdict(Finding.OPEN)
+        is_wall = self._loses_too_much(group) or (yield from self._shuts_off_a_part(group))
+        # A loss needs no sample, as each is asked for again before it is stored.
+        needs_sample = is_wall or not (has_losses or group.is_single)
+        if needs_sample and (yield from self._has_lifted(group, members)):
+            return Verdict(Finding.LIFTED)
+        if is_wall:
+            return Verdict(Finding.PART_WALL)
+        if group.sample.is_passing and not is_final:
+            return Verdict(Finding.OPEN)
+        is_witnessed = near[0].url.startswith(folder_of(latest.job.url))
+        return Verdict(Finding.GENUINE if is_witnessed else Finding.UNWITNESSED)
+
+    def _ask(self, witnesses: list[Job], group: Group, since: float) -> Asking[Answer | None]:
+        """What the last of them gives, if none is itself any more."""
+        confirmed, answer = group.watch.confirmed, None
+        if any(confirmed.get(job.page, 0) > since for job in witnesses):
+            return None
+        for job in witnesses:
+            visit = yield job
+            if not self._witnesses.has_changed(job, visit, group):
+                confirmed[job.page] = job.asked_at
+                return None
+            answer = Answer(job.url, visit)
+        return answer
+
+    def _has_lifted(self, group: Group, members: list[Suspect]) -> Asking[bool]:
+        sample = group.sample
+        if len(members) == 1 and sample.kind is Kind.ERROR and not group.is_odd:
+            return False  # it has had its retries
+        for member in members[-_SAMPLES if sample.kind is Kind.MISSING else -1 :]:
+            job = member.job
+            again = Answer(job.url, (yield Job(job.purpose, job.url, job.host, job.page)))
+            if not is_repeated(member.answer, again):
+                return True
+        return False
+
+    def _without_witness(self, group: Group, is_final: bool) -> Asking[Finding]:
+        """The host has no other good page: these are its seeds, or all that is stored of it."""
+        sample, losses = group.sample, sum(member.is_loss for member in group.members)
+        if not is_final and group.total <= FEW:
+            return Finding.OPEN
+        if losses > 1 or (losses and sample.kind is not Kind.PAGE and not group.is_single):
+            return Finding.SITE_WALL
+        if sample.kind is Kind.PAGE:
+            is_slight = sample.is_challenge and len(sample.text or b"") < THIN
+            is_wall = is_slight or (
+                (sample.is_thin or losses) and (yield from self._is_for_any_address(group))
+            )
+            return Finding.SITE_WALL if is_wall else Finding.GENUINE
+        is_barred = sample.kind is Kind.ERROR and (sample.is_challenge or group.total > FEW)
+        return Finding.SITE_WALL if is_barred else Finding.UNWITNESSED
+
+    def _is_for_any_address(self, group: Group) -> Asking[bool]:
+        host = group.watch.host
+        url = f"{host.origin}/{secrets.token_hex(8)}"
+        if not host.robots or not host.robots.allows(url):
+            return False
+        answer, sample = Answer(url, (yield Job(Purpose.PAGE, url, host))), group.sample
+        is_notice = sample.is_bare and sample.url not in self._crawl.seeds.values()
+        return answer.is_like(sample) or (is_notice and answer.leads_to(sample))
+
+    def _shuts_off_a_part(self, group: Group) -> Asking[bool]:
+        """For new URLs, while the witnesses are well: an answer that no real pages would share."""
+        sample = group.sample
+        if sample.kind is Kind.ERROR:
+            is_outage = sample.is_passing and group.unvouched > FEW
+            return is_outage or (sample.is_challenge and group.total > FEW)
+        if sample.kind is not Kind.PAGE or not sample.is_bare:
+            return False
+        if sample.is_challenge:
+            is_many = group.total > FEW
+        else:
+            is_same = all(member.answer.words == sample.words for member in group.members)
+            is_many = is_same and group.total > _MANY_STUBS
+        # What any address gives on a site that is well is its page for "not found".
+        return is_many and not (yield from self._is_for_any_address(group))
+
+    def _loses_too_much(self, group: Group) -> bool:
+        """For stored pages, while the witnesses are well."""
+        sample, refreshed = group.sample, group.watch.refreshed
+        losses = [member.job for member in group.members if member.is_loss]
+        if sample.is_bare and sample.kind is Kind.PAGE and self._ends_the_crawl(losses):
+            return True
+        few = 1 if sample.kind is Kind.ERROR else _FEW_REMOVED
+        is_most = len(losses) > max(refreshed.total(), few)
+        share = _SHARE_FOR_PAGE if sample.kind is Kind.PAGE else _SHARE_FOR_STATUS
+        by_folder = Counter(folder for job in losses for folder in folders_above(job.url))
+        fills_a_folder = any(
+            lost >= share * (lost + sum(n for f, n in refreshed.items() if f.startswith(folder)))
+            for folder, lost in by_folder.items()
+            if lost > FEW
+        )
+        return (is_most or fills_a_folder) and self._are_still_named(group)
+
+    def _ends_the_crawl(self, losses: list[Job]) -> bool:
+        """Whether a seed that had links would be left without any."""
+        targets = self._crawl.store.followed_targets
+        return any(job.purpose is Purpose.SEED and len(targets(job.page)) for job in losses)
+
+    def _are_still_named(self, group: Group) -> bool:
+        """A site that really drops many pages also stops listing them and linking to them."""
+        crawl = self._crawl
+        pages = [member.job.page for member in group.members]
+        flags, listed = crawl.frontier.flags[pages], crawl.sitemaps.all_listed()
+        if listed is not None and not set(pages).isdisjoint(listed.tolist()):
+            return True
+        if (flags & (Flag.SEED | (Flag.IN_SITEMAP if listed is None else 0))).any():
+            return True
+        crawl.commit()
+        crawl.store.wait()
+        return bool(suspects.named_from_outside(crawl.store.db, pages))
+
+
+def is_repeated(first: Answer, again: Answer) -> bool:
+    """Whether a second request has brought the same, or at least nothing better."""
+    is_as_bare = first.kind is again.kind is Kind.PAGE and first.is_bare and again.is_bare
+    return again.is_like(first) or (is_as_bare and first.key == again.key)

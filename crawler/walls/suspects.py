@@ -1,0 +1,139 @@
+"""The answers that may be a wall's, grouped by likeness, and when a group calls for a check."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+
+from crawlrank.crawler.hosts import Host
+from crawlrank.crawler.jobs import Job
+from crawlrank.crawler.messages import Visit
+from crawlrank.crawler.urls import folder_of
+from crawlrank.crawler.walls.answers import Answer, Kind
+
+FEW = 5  # so many pages may be removed, forbidden or replaced by one stub without a wall
+_RUN = 3  # answers alike, with no good one from their folder after them, that call for a check
+_LONGEST_RUN = 200
+_RARE = 3  # different bare pages. A host with more of them simply has such pages
+
+
+@dataclass(slots=True, eq=False)
+class Suspect:
+    job: Job
+    answer: Answer
+    arrived: float
+    held: Visit | None = None  # if it would replace a stored answer. Any other is recorded at once
+    is_loss: bool = False  # it would replace a page, and not merely a copy or an error
+    has_shrunk: bool = False  # a page with much to say has become a thin one, or no page at all
+    is_vouched: bool = False  # its folder has given a good answer since
+    found: range = range(0)  # the ids of the URLs that it was the first to name
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    watch: "Watch"
+    sample: Answer
+    members: list[Suspect] = field(default_factory=list)  # those that no check has cleared
+    cleared: list[Suspect] = field(default_factory=list)  # some, in case many more follow
+    total: int = 0
+    unvouched: int = 0
+    run_to_check: int = _RUN
+    total_to_check: int = FEW + 1
+    is_wall: bool = False
+    is_checking: bool = False
+    is_deferred: bool = False  # a budget has ended the run before it could be judged
+
+    @property
+    def is_odd(self) -> bool:
+        """Whether a single such answer is reason for doubt."""
+        sample = self.sample
+        if sample.kind is Kind.PAGE:
+            return sample.is_bare and (self.total > 1 or self.watch.bare_pages <= _RARE)
+        if sample.kind is Kind.ERROR:  # the others have been asked for several times already
+            return 400 <= (sample.status or 0) < 500 and not sample.is_passing
+        return sample.is_challenge
+
+    @property
+    def is_single(self) -> bool:
+        """A page or a redirect like no other, which is what a site that is itself gives."""
+        is_distinct = self.total == 1 and self.sample.kind <= Kind.REDIRECT
+        return is_distinct and not self.is_odd and not any(m.has_shrunk for m in self.members)
+
+    @property
+    def is_due(self) -> bool:
+        is_counted = self.sample.kind is Kind.PAGE or self.is_odd
+        has_grown = is_counted and self.total >= self.total_to_check
+        return has_grown or self.unvouched >= self.run_to_check
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it needs a check before the run may end."""
+        if not self.members or self.is_wall:
+            return False
+        least = 1 if self.sample.kind is Kind.ERROR else 2
+        return self.is_odd or self.unvouched >= least or any(m.held for m in self.members)
+
+    def may_hide_a_part(self, checked: list[Suspect]) -> bool:
+        """Whether it could be a wall that stood before the crawl came: many, and dead ends."""
+        if self.sample.kind is not Kind.PAGE:
+            return self.total > FEW or not self.watch.latest_good
+        return self.total > FEW and self.sample.is_thin and not any(m.found for m in checked[1:])
+
+    def remove(self, member: Suspect) -> None:
+        self.unvouched -= not member.is_vouched
+        member.is_vouched = True
+        self.members.remove(member)
+
+    def take_all(self) -> list[Suspect]:
+        members, self.members, self.unvouched = self.members, [], 0
+        for member in members:
+            member.is_vouched = True
+        return members
+
+    def back_off(self) -> None:
+        """After a false alarm."""
+        self.run_to_check = self.unvouched + min(2 * self.run_to_check, _LONGEST_RUN)
+        self.total_to_check = max(self.total_to_check, 2 * self.total)
+
+
+@dataclass(slots=True, eq=False)
+class Watch:
+    """What is known of one host."""
+
+    host: Host
+    groups: dict[Group, None] = field(default_factory=dict)  # those that need an eye kept on them
+    unvouched: dict[str, list[tuple[Group, Suspect]]] = field(default_factory=dict)  # by folder
+    waiting: deque[tuple[Group, bool]] = field(default_factory=deque)  # the first is being checked
+    good: dict[str, list[Job]] = field(default_factory=dict)  # a few pages of a few folders
+    latest_good: Job | None = None
+    redirects: deque[Suspect] = field(default_factory=lambda: deque(maxlen=16))
+    refreshed: Counter[str] = field(default_factory=Counter)  # good stored pages, by folder
+    walled: Counter[str] = field(default_factory=Counter)  # by folder, since its last good answer
+    confirmed: dict[int, float] = field(default_factory=dict)  # when each witness was last itself
+    bare_pages: int = 0
+
+    def suspect(self, group: Group, member: Suspect) -> None:
+        member.is_vouched = False
+        group.unvouched += 1
+        self.groups[group] = None
+        self.unvouched.setdefault(folder_of(member.job.url), []).append((group, member))
+
+    def prune(self) -> None:
+        """Forget those that a check has dealt with."""
+        remaining = (
+            (f, [p for p in pairs if not p[1].is_vouched]) for f, pairs in self.unvouched.items()
+        )
+        self.unvouched = {folder: pairs for folder, pairs in remaining if pairs}
+
+    def vouch(self, folder: str, asked_at: float) -> list[tuple[Group, Suspect]]:
+        """A good answer speaks for those that had come before it was asked for. Returns them."""
+        vouched, later = [], []
+        for group, member in self.unvouched.pop(folder, ()):
+            if member.arrived > asked_at:
+                later.append((group, member))
+            elif not member.is_vouched:
+                member.is_vouched = True
+                group.unvouched -= 1
+                group.run_to_check = group.run_to_check if group.unvouched else _RUN
+                vouched.append((group, member))
+        if later:
+            self.unvouched[folder] = later
+        return vouched
