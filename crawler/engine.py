@@ -68,7 +68,7 @@ class Engine:
     def close(self, *, is_done: bool) -> None:
         """After `run`. It is done if it ran out of URLs to ask for."""
         crawl, counts, walls = self._crawl, self.recorder.counts, self._dispatcher.walls
-        walls.close(is_finished=is_done)
+        walls.close()
         problems = (
             crawl.hosts.by_id[crawl.frontier.host.item(page)].parked for page in crawl.seeds
         )

@@ -24,6 +24,8 @@ from crawlrank.storage import resume, sitemap_hreflangs, suspects
 from crawlrank.storage.checkpoint import Checkpoint
 from crawlrank.storage.codes import Flag
 
+_ABSENT = tuple(f"HTTP {status}" for status in GONE)
+
 
 class RobotsErrands:
     def __init__(self, settings: Settings, hosts: Hosts, sitemaps: "SitemapErrands") -> None:
@@ -53,6 +55,8 @@ class RobotsErrands:
         else:  # any other status comes without a body, which allows everything
             is_refusal = (visit.status or 0) >= 400 and visit.status not in GONE
             owner.robots_are_odd = is_refusal or visit.body.lstrip().startswith(b"<")
+            is_real = visit.status == 200 and not (owner.robots_are_odd or job.hops)
+            owner.robots_answer = (200, visit.content_type) if is_real else None
             self._settle(owner, parse_robots(visit.body, job.url, self._settings.user_agent), now)
 
     def fail(self, job: Job, reason: str) -> None:
@@ -81,7 +85,8 @@ class RobotsErrands:
 class SitemapErrands:
     """Each sitemap is read once in a crawl, and once more in each refresh.
 
-    One that listed nothing is asked for by every run, as a wall may have answered in its place.
+    One that listed nothing is asked for again, as a wall may have answered in its place: by every
+    run or, if it was not found, by one that has pages `in_doubt`.
     """
 
     def __init__(
@@ -103,12 +108,13 @@ class SitemapErrands:
         self._reads_all = False
         self._round = 0
 
-    def load(self, seeds: list[str], *, read_again: bool) -> None:
+    def load(self, seeds: list[str], *, read_again: bool, in_doubt: bool = False) -> None:
         self._reads_all = read_again and self._settings.sitemaps
         self._round = sitemap_hreflangs.next_round(self._store.db) if self._reads_all else 0
         self._known.update(seeds)  # a seed is read as a sitemap if it is one
-        for url, nesting, listed in resume.read_sitemaps(self._store.db):
-            if self._settings.sitemaps and (read_again or not listed):
+        for url, nesting, listed, problem in resume.read_sitemaps(self._store.db):
+            is_settled = listed or (problem in _ABSENT and not in_doubt)
+            if self._settings.sitemaps and (read_again or not is_settled):
                 self._send(url, nesting)
             self._known.add(url)
 
@@ -185,7 +191,7 @@ class SitemapErrands:
         self._store.batch.sitemaps[job.url] = (job.hops, listed, problem)
         if not listed:
             self._fruitless[job.host][job.url] = job.hops
-        if problem in (None, "HTTP 404", "HTTP 410"):
+        if problem in (None, *_ABSENT):
             self._unread.discard(job.url)
 
     def _send(self, url: str, nesting: int) -> None:

@@ -42,6 +42,7 @@ class Host:
     private: bool = False
     robots: Robots | None = None
     robots_expiry: float = 0.0
+    robots_answer: tuple[int, str | None] | None = None  # status and type, if it is a real file
     robots_are_odd: bool = False  # an answer came in their place that might be a wall's
     blocked: bool = False  # waiting for its address or its robots.txt
     is_opening: bool = False  # its first seed is under way, and may hand out a cookie

@@ -49,11 +49,12 @@ class Recorder:
         self.counts["errors"] += visit.has_failed or (visit.status or 0) >= 400
         if previous:
             frontier.change_flags(page, remove=Flag.DUE)
+            was_doubted = page in self._crawl.unconfirmed or job.purpose is Purpose.SEED
             self._crawl.confirm(page)
             if previous.is_worth_keeping and self._keeps_stored(job, previous, visit):
                 return
-            if previous.redirect_to and (job.overwrites or job.purpose is Purpose.SEED):
-                self._leave_redirect(previous.redirect_to)
+            if was_doubted:
+                self._doubt_targets(previous)
             self._crawl.twins.forget(page)
             self._store.batch.outdated.add(page)
         frontier.set_state(page, State.FAILED if visit.has_failed else State.FETCHED)
@@ -120,11 +121,15 @@ class Recorder:
         self._crawl.confirm(page)
         self._store.batch.revoke(page, self._crawl.run)
 
-    def _leave_redirect(self, target: int) -> None:
-        """The page may have been sent there by a wall. If it still is, it names the URL again."""
-        if target not in self._crawl.seeds:
+    def _doubt_targets(self, previous: Fetch) -> None:
+        """The answer that is replaced may have been a wall's, and so may all that it led to."""
+        targets = self._store.followed_targets(previous.id).tolist()
+        for target in [previous.redirect_to] if previous.redirect_to else targets:
             fetch = self._store.fetch(target)
-            if not (fetch and fetch.succeeded and not fetch.login_form):
+            is_page = fetch and fetch.succeeded and not fetch.login_form
+            if target not in self._crawl.seeds and (
+                not is_page or target in self._crawl.unconfirmed
+            ):
                 self._named_by_walls.add(target)
                 self._frontier.change_flags(target, remove=Flag.SEED)
 

@@ -24,6 +24,7 @@ from crawlrank.crawler.sessions import SessionParams
 from crawlrank.crawler.traps import Traps
 from crawlrank.crawler.twins import Twins
 from crawlrank.crawler.urls import parameter_filter
+from crawlrank.crawler.walls.answers import THIN
 from crawlrank.storage import resume, suspects
 from crawlrank.storage.batch import Fetch
 from crawlrank.storage.checkpoint import Checkpoint
@@ -94,7 +95,8 @@ class CrawlState:
         self._judge(unjudged)
         if not self.apply_rules():
             self._requeue()
-        self.sitemaps.load(list(self.seeds.values()), read_again=is_new_round)
+        in_doubt = len(self._hosts_due()) > 0 or any(row[-1] for row in resume.read_hosts(db))
+        self.sitemaps.load(list(self.seeds.values()), read_again=is_new_round, in_doubt=in_doubt)
         fetched = np.bincount(frontier.rows["host"][np.isin(state, (State.FETCHED, State.FAILED))])
         for host in np.flatnonzero(fetched).tolist():
             self.hosts.by_id[host].pace.pages += int(fetched[host])
@@ -215,7 +217,7 @@ class CrawlState:
         """The user may have come back with a login, or the site may be up again."""
         rows = self.frontier.rows
         is_waiting = (rows["state"] == State.QUEUED) | (rows["flags"] & Flag.DUE != 0)
-        cookie_seeds = self.cookie_seeds if is_waiting.any() else set()  # cookies are not stored
+        has_work = bool(is_waiting.any())
         for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
             fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
             if not fetch or rows["flags"][page] & Flag.STRUCK:
@@ -223,8 +225,17 @@ class CrawlState:
             has_failed = self._ends_in_failure(fetch)
             if has_failed and fetch.redirect_to:  # such a redirect is not worth keeping
                 self.doubt(page)
-            if has_failed or fetch.reason or origin in new_logins or page in cookie_seeds:
+            # Cookies are not stored. And a thin page without links may have been a passing notice.
+            is_wanted = page in self.cookie_seeds if has_work else self._is_dead_end(fetch)
+            if has_failed or fetch.reason or origin in new_logins or is_wanted:
                 self.frontier.change_flags(page, add=Flag.DUE)
+
+    def _is_dead_end(self, fetch: Fetch) -> bool:
+        if fetch.digest is None or len(self.store.text(fetch.id) or b"") >= THIN:
+            return False
+        return bool(
+            (self.frontier.state[self.store.followed_targets(fetch.id)] > State.FAILED).all()
+        )
 
     def _ends_in_failure(self, fetch: Fetch) -> bool:
         """After its redirects, as far as they are known."""

@@ -31,8 +31,8 @@ def read_seeds(db: Connection) -> list[tuple[int, str, bool]]:
     return db.execute("SELECT id, url, given FROM seeds CROSS JOIN urls ON id = page").fetchall()
 
 
-def read_sitemaps(db: Connection) -> list[tuple[str, int, int | None]]:
-    return db.execute("SELECT url, nesting, listed FROM sitemaps").fetchall()
+def read_sitemaps(db: Connection) -> list[tuple[str, int, int | None, str | None]]:
+    return db.execute("SELECT url, nesting, listed, problem FROM sitemaps").fetchall()
 
 
 def read_traps(db: Connection) -> list[tuple[str, int, int]]:

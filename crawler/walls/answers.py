@@ -25,6 +25,7 @@ _NUMBER = re.compile(r"[\w-]*\d[\w-]*")
 # Request ids, addresses, dates and times. A short number may be all that tells two pages apart.
 _VOLATILE = re.compile(r"\d+(?:[-:./]\d+)+|(?<![\w+=-])(?=[\w+=-]*\d)[\w+=-]{6,}")
 _TOKEN = re.compile(r"(?i)\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8,}|\b[\da-f-]{36}")  # in a URL
+_RETURN_ADDRESS = re.compile(r"(?i)\?.*(?:/|%2F).*")
 
 
 class Kind(IntEnum):
@@ -41,13 +42,13 @@ class Answer:
     def __init__(self, url: str, visit: Visit) -> None:
         self.url, self.status = url, visit.status
         self.is_passing = may_pass(visit)
-        self.is_bare = self.is_challenge = False
+        self.is_bare = self.is_challenge = self.asks_for_login = False
         self.text: bytes | None = None  # of a short page
         self._reason, self._place, self._signature = visit.reason, "", None
         page = visit.page or visit.error_page
         self._title = (page and page.title) or ""
         if page and len(page.text) < SHORT:
-            self._read_short(page)
+            self._read_short(page, is_aside=visit.noindex or bool(visit.retry_after))
         self.key: object
         if visit.has_failed or (visit.status or 0) >= 400:
             self.kind = Kind.MISSING if visit.status in GONE else Kind.ERROR
@@ -87,14 +88,15 @@ class Answer:
             return False
         if self.kind is not Kind.PAGE:
             return True
-        if self.text is None or other.text is None:
-            return self._agreement(other) >= _SAME_TEXT
-        is_comparable = min(len(self.text), len(other.text)) >= THIN
-        if is_comparable and self._agreement(other) < _RELATED_TEXT:  # the quick way out
-            return False
-        if self._links(other.url) != other._links(self.url):
+        is_long = self.text is None or other.text is None
+        has_signatures = is_long or min(len(self.text or b""), len(other.text or b"")) >= THIN
+        if has_signatures and self._agreement(other) < (_SAME_TEXT if is_long else _RELATED_TEXT):
             return False
         if self._own_words - other.words and other._own_words - self.words:
+            return False
+        if is_long:
+            return True
+        if self._links(other.url) != other._links(self.url):
             return False
         shared = len(self.words & other.words)
         for only in (self.words - other.words, other.words - self.words):
@@ -117,16 +119,19 @@ class Answer:
 
     def _links(self, other_url: str) -> set[str]:
         """By their last parts, which neither a relative href nor a return address alters."""
-        urls = {_plain(url) for url in self._targets.decode().splitlines()}
-        urls -= {_plain(self.url), _plain(other_url)}
-        return {_TOKEN.sub("", url.rpartition("/")[2]) for url in urls}
+        own = (self.url, other_url)
+        urls = (_RETURN_ADDRESS.sub("", url) for url in self._targets.decode().splitlines())
+        return {
+            _TOKEN.sub("", url.rstrip("/").rpartition("/")[2]) for url in urls if url not in own
+        }
 
-    def _read_short(self, page: Page) -> None:
+    def _read_short(self, page: Page, *, is_aside: bool) -> None:
         self.text, self._targets = page.text, page.targets
+        self.asks_for_login = page.login_form
         acts = bool(page.traits & Trait.SCRIPT or page.reloads or page.login_form)
         is_slight = acts or (len(page.text) < THIN and not page.traits & Trait.PICTURES)
         self.is_bare = is_slight and not _leads_into_site(self.url, page.targets)
-        self.is_challenge = self.is_bare and acts
+        self.is_challenge = self.is_bare and (acts or is_aside)
 
     def _without_echo(self, text: str) -> str:
         path = _path(self.url)

@@ -25,7 +25,7 @@ Asking = Generator[Job, Visit, T]
 
 _SAMPLES = 3  # of a bare status, which a wall may share with pages that really give it
 _MANY_STUBS = 2 * FEW
-_FEW_REMOVED = 3  # on a site so small that they are most of it
+_FEW_ON_A_SMALL_SITE = 3  # though they are most of it
 # The share of a folder's stored pages that must give one answer, for that to be a wall.
 _SHARE_FOR_PAGE, _SHARE_FOR_STATUS = 0.1, 0.5
 
@@ -51,6 +51,8 @@ class Checks:
     def check(self, group: Group, *, is_final: bool) -> Asking[Verdict]:
         """It is final when the host has no more to fetch."""
         members = group.members.copy()
+        if is_final and not group.is_doubtful and (yield from self._robots_stand(group)):
+            return Verdict(Finding.GENUINE)
         latest = next((m for m in reversed(members) if not m.is_vouched), members[-1])
         near = self._witnesses.near(group, latest.job.url)
         if not near:
@@ -64,7 +66,7 @@ class Checks:
             return Verdict(Finding.OPEN)
         is_wall = self._loses_too_much(group) or (yield from self._shuts_off_a_part(group))
         # A loss needs no sample, as each is asked for again before it is stored.
-        needs_sample = is_wall or not (has_losses or group.is_single)
+        needs_sample = is_wall or not (has_losses or (group.is_single and members[0].held))
         if needs_sample and (yield from self._has_lifted(group, members)):
             return Verdict(Finding.LIFTED)
         if is_wall:
@@ -73,6 +75,12 @@ class Checks:
             return Verdict(Finding.OPEN)
         is_witnessed = near[0].url.startswith(folder_of(latest.job.url))
         return Verdict(Finding.GENUINE if is_witnessed else Finding.UNWITNESSED)
+
+    def _robots_stand(self, group: Group) -> Asking[bool]:
+        """A site's very last answer has no later one to speak for it, but is seldom worth more."""
+        host = group.watch.host
+        visit = yield Job(Purpose.PAGE, f"{host.origin}/robots.txt", host)
+        return (visit.status, visit.content_type) == host.robots_answer
 
     def _ask(self, witnesses: list[Job], group: Group, since: float) -> Asking[Answer | None]:
         """What the last of them gives, if none is itself any more."""
@@ -107,21 +115,27 @@ class Checks:
             return Finding.SITE_WALL
         if sample.kind is Kind.PAGE:
             is_slight = sample.is_challenge and len(sample.text or b"") < THIN
-            is_wall = is_slight or (
-                (sample.is_thin or losses) and (yield from self._is_for_any_address(group))
+            # One thin page for any address may be all that the site has.
+            is_notice = sample.is_bare and sample.url not in self._crawl.seeds.values()
+            is_shared = sample.is_thin and group.total > _FEW_ON_A_SMALL_SITE
+            is_doubtful = (
+                losses or is_notice or is_shared or sample.is_challenge or sample.asks_for_login
             )
-            return Finding.SITE_WALL if is_wall else Finding.GENUINE
+            if is_slight or (
+                is_doubtful and (yield from self._is_for_any_address(group, is_notice))
+            ):
+                return Finding.SITE_WALL
+            return Finding.UNWITNESSED
         is_barred = sample.kind is Kind.ERROR and (sample.is_challenge or group.total > FEW)
         return Finding.SITE_WALL if is_barred else Finding.UNWITNESSED
 
-    def _is_for_any_address(self, group: Group) -> Asking[bool]:
+    def _is_for_any_address(self, group: Group, or_leads_there: bool = False) -> Asking[bool]:
         host = group.watch.host
         url = f"{host.origin}/{secrets.token_hex(8)}"
         if not host.robots or not host.robots.allows(url):
             return False
         answer, sample = Answer(url, (yield Job(Purpose.PAGE, url, host))), group.sample
-        is_notice = sample.is_bare and sample.url not in self._crawl.seeds.values()
-        return answer.is_like(sample) or (is_notice and answer.leads_to(sample))
+        return answer.is_like(sample) or (or_leads_there and answer.leads_to(sample))
 
     def _shuts_off_a_part(self, group: Group) -> Asking[bool]:
         """For new URLs, while the witnesses are well: an answer that no real pages would share."""
@@ -145,7 +159,7 @@ class Checks:
         losses = [member.job for member in group.members if member.is_loss]
         if sample.is_bare and sample.kind is Kind.PAGE and self._ends_the_crawl(losses):
             return True
-        few = 1 if sample.kind is Kind.ERROR else _FEW_REMOVED
+        few = 1 if sample.kind is Kind.ERROR else _FEW_ON_A_SMALL_SITE
         is_most = len(losses) > max(refreshed.total(), few)
         share = _SHARE_FOR_PAGE if sample.kind is Kind.PAGE else _SHARE_FOR_STATUS
         by_folder = Counter(folder for job in losses for folder in folders_above(job.url))

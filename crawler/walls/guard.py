@@ -7,6 +7,7 @@ Invariant: no answer that may be a wall's is lost sight of, even if the process 
   in doubt it is `unconfirmed`, and the next run would ask for it again.
 """
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable
@@ -27,6 +28,8 @@ from crawlrank.crawler.walls.answers import THIN, Answer, Kind, keeps_content
 from crawlrank.crawler.walls.checks import Asking, Checks, Finding, Verdict, is_repeated
 from crawlrank.crawler.walls.suspects import FEW, Group, Suspect, Watch
 from crawlrank.crawler.walls.witnesses import Witnesses
+
+log = logging.getLogger(__name__)
 
 _REMEMBERED_KEYS, _GROUPS_PER_KEY = 4000, 3
 _HELD_SINGLES, _HELD_BYTES = 500, 20_000_000  # they wait this long for another like them
@@ -60,12 +63,14 @@ class Walls:
         self._held_bytes = 0
         self._asking: dict[Host, int] = {}  # requests of ours that are under way
         self._tries: dict[int, int] = {}
+        self._has_warned = False
         self._left: set[int] = set()
 
     def take(self, job: Job, visit: Visit) -> None:
         """Record the visit, now or when it is cleared, or leave its page for a later run."""
         crawl, previous = self._crawl, job.previous
         watch = self._watches.get(job.host) or self._watches.setdefault(job.host, Watch(job.host))
+        watch.last = None
         job.overwrites = job.page in crawl.unconfirmed and visit.status != 304
         if crawl.settings.accept_changes and not may_pass(visit):
             job.overwrites |= (visit.status or 500) < 500
@@ -112,6 +117,11 @@ class Walls:
                 else:
                     self._send_for_check(group, is_final=True)
                     has_checked = True
+            last, watch.last = watch.last, None
+            is_last = last and last.members and not (is_cut_short or watch.host.parked)
+            if last and is_last and watch.host.robots_answer and not last.is_wall:
+                self._send_for_check(last, is_final=True)
+                has_checked = True
         return has_checked
 
     def give_up(self, host: Host) -> None:
@@ -126,7 +136,7 @@ class Walls:
             elif group.is_doubtful or group.unvouched:
                 self._withhold(group)
 
-    def close(self, *, is_finished: bool) -> None:
+    def close(self) -> None:
         """The run ends. What is still held stays due."""
         self._release_singles()
         for watch in self._watches.values():
@@ -134,8 +144,6 @@ class Walls:
                 for member in group.members:
                     if member.held:
                         self._left.add(member.job.page)
-                    elif is_finished and not member.is_vouched and not group.is_single:
-                        self._crawl.doubt(member.job.page)
                     elif not group.is_doubtful:
                         self._crawl.confirm(member.job.page)
         self._recorder.close()
@@ -186,6 +194,8 @@ class Walls:
             watch.suspect(group, member)
         elif member.answer.kind is Kind.PAGE:
             self._note_good(watch, job)
+        if member.answer.kind is not Kind.PAGE or member.answer.is_thin or group.total > 1:
+            watch.last = group
         if member.held:
             watch.groups[group] = None
             self._queue_single(group, visit)
@@ -343,7 +353,15 @@ class Walls:
                         continue
                     if not member.job.overwrites or not group.watch.latest_good:  # once is enough
                         self._crawl.doubt(member.job.page)
+            is_seed = any(member.job.purpose is Purpose.SEED for member in checked)
+            if finding is Finding.UNWITNESSED and is_seed and group.sample.is_bare:
+                self._warn_of_bare_seed(group.sample)
             group.back_off()
+
+    def _warn_of_bare_seed(self, answer: Answer) -> None:
+        if answer.kind is Kind.PAGE and not self._has_warned:
+            self._has_warned = True
+            log.warning("the seed %s gives %s, with no link into its site", answer.url, answer)
 
     def _clear(self, group: Group, members: list[Suspect] | None = None) -> None:
         is_single = group.is_single

@@ -68,14 +68,17 @@ class Group:
         """Whether it needs a check before the run may end."""
         if not self.members or self.is_wall:
             return False
-        least = 1 if self.sample.kind is Kind.ERROR else 2
+        is_long = self.sample.kind is Kind.PAGE and not self.sample.is_thin
+        least = 1 if self.sample.kind is Kind.ERROR else _RUN if is_long else 2
         return self.is_odd or self.unvouched >= least or any(m.held for m in self.members)
 
     def may_hide_a_part(self, checked: list[Suspect]) -> bool:
         """Whether it could be a wall that stood before the crawl came: many, and dead ends."""
-        if self.sample.kind is not Kind.PAGE:
-            return self.total > FEW or not self.watch.latest_good
-        return self.total > FEW and self.sample.is_thin and not any(m.found for m in checked[1:])
+        is_page = self.sample.kind is Kind.PAGE
+        if is_page and (not self.sample.is_thin or any(member.found for member in checked[1:])):
+            return False
+        is_all = not self.watch.latest_good or self.watch.latest_good.url == self.sample.url
+        return self.total > FEW or (is_all and self.total > is_page)
 
     def remove(self, member: Suspect) -> None:
         self.unvouched -= not member.is_vouched
@@ -104,6 +107,7 @@ class Watch:
     waiting: deque[tuple[Group, bool]] = field(default_factory=deque)  # the first is being checked
     good: dict[str, list[Job]] = field(default_factory=dict)  # a few pages of a few folders
     latest_good: Job | None = None
+    last: Group | None = None  # of the latest answer, unless that was clearly the page's own
     redirects: deque[Suspect] = field(default_factory=lambda: deque(maxlen=16))
     refreshed: Counter[str] = field(default_factory=Counter)  # good stored pages, by folder
     walled: Counter[str] = field(default_factory=Counter)  # by folder, since its last good answer

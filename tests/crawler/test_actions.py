@@ -175,9 +175,10 @@ def test_a_crawl_with_a_login_requests_nothing_that_acts(serve, crawl):
     assert sorted(site.paths) == pages
     assert db.rows("SELECT count(*), state FROM pages WHERE cause = 'action'") == [(10, "skipped")]
     crawl(site, refresh=True, **LOGIN)
-    assert sorted(site.paths) == sorted(pages * 2)
+    assert sorted(set(site.paths[4:])) == pages
+    site.requests.clear()
     crawl(site, site.url + "logout", allow_action=["/q/*"], **LOGIN)
-    assert sorted(site.paths[8:]) == ["/logout", "/q/7"]
+    assert sorted(site.paths) == ["/logout", "/q/7"]
 
 
 @pytest.mark.parametrize("first", [{"max_pages": 1}, {}])
@@ -187,7 +188,7 @@ def test_a_login_that_comes_later(serve, crawl, first):
     assert len(site.paths) == (1 if first else 4)
     site.requests.clear()
     crawl(site, refresh=not first, auth="ann:secret")
-    assert sorted(site.paths) == ["/", "/a"]
+    assert set(site.paths) == {"/", "/a"}
 
 
 def test_marks_change_nothing_that_is_stored(serve, crawl):

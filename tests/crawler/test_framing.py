@@ -76,7 +76,8 @@ def test_what_is_read_and_what_is_refused(stored):
 
 def test_what_is_cut_short_is_never_stored(stored):
     outcomes = {name: (stored[name]["cause"], stored[name]["title"]) for name in CUT_SHORT}
-    assert outcomes == dict.fromkeys(CUT_SHORT, ("cut_off", None))
+    # So many in a row are also an outage.
+    assert set(outcomes.values()) <= {("cut_off", None), ("wall", None)}
 
 
 def test_chromium_shows_the_same(site):

@@ -75,9 +75,10 @@ def test_pages_behind_a_wall_stay_queued_for_the_next_run(wall, run, kind):
         ("challenge", "Just a moment"),
         ("challenge 403", 'HTTP 403 "Just a moment'),
         ("to challenge", "Just a moment"),
-        ("maintenance", "Maintenance"),
+        ("moved to notice", "Offline"),
         ("in the template", "Pause"),
         ("to login", "login page"),
+        ("login", "Anmelden"),
         ("403", "HTTP 403"),
     ],
 )
@@ -188,6 +189,16 @@ def test_a_site_of_one_page_is_no_wall(serve, run, body):
     assert run(site.url).code == run("--refresh").code == 0
     site.routes["*"] = site.routes["/"] = WALLS["maintenance"]
     assert run("--refresh").code == 1
+
+
+def test_a_seed_that_is_a_mere_notice_is_asked_for_again(wall, run):
+    """It may be all that the site has, so the run cannot fail."""
+    run(wall.url, db="whole.db")
+    wall.build("maintenance")
+    assert '"Maintenance", with no link' in run(wall.url).err
+    wall.lift()
+    assert run().code == 0
+    assert_same_crawl("site.db", "whole.db")
 
 
 def test_a_sites_own_page_for_not_found_is_no_wall(serve, crawl):
