@@ -1,8 +1,6 @@
 """Fixed limits, each above what real sites need. docs/limits.md lists them."""
 
 URL_LENGTH = 8192
-HEADER_BYTES = 128 * 1024
-HEADERS = 1000
 LINKS_PER_PAGE = 200_000
 ANCHOR_BYTES = 300
 METADATA_LENGTH = 2000

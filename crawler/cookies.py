@@ -11,12 +11,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job, SetCookies
 from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.urls import folders_above, origin_of, site_of
 from crawlrank.crawler.walls.answers import GONE, TEMPORARY, THIN, keeps_content
 
 T = TypeVar("T")
+# By origin, the URLs that a later run asks for their cookies, and whether each is a seed's.
+Givers = dict[str, dict[str, bool]]
 
 _LOGIN_NAME = re.compile(r"(?i)sess|auth|log|token|sid|user|jwt|remember|account|identity|member")
 _REMEMBERED = 2000  # URLs that set cookies, and redirects
@@ -31,6 +34,7 @@ class _Site:
     first: list[SetCookies] = field(default_factory=list)  # from the first seed and its redirects
     is_entered: bool = False  # that seed has answered
     proofs: int = 0
+    names: set[frozenset[str]] = field(default_factory=set)  # of the cookies of its givers
     vain: Counter[object] = field(default_factory=Counter)
 
     @property
@@ -39,58 +43,76 @@ class _Site:
 
 
 class Cookies:
-    def __init__(self) -> None:
-        self.givers: set[int] = set()  # the seeds that have set any
+    def __init__(self, givers: Givers) -> None:
+        self.givers = givers
+        self._to_ask = {origin: list(urls.items()) for origin, urls in givers.items()}
+        self.has_new_givers = self._has_any = False
         self._sites: dict[str, _Site] = {}
         self._by_folder: dict[str, SetCookies] = {}
         self._by_hop: dict[str, SetCookies] = {}  # by the URL without its query
         self._leads_to: dict[str, str] = {}
         self._led_from: dict[str, list[tuple[Job, bool]]] = {}  # and whether only for now
 
+    def next_giver(self, host: Host) -> Job | None:
+        """Cookies are never stored, so a run gets them again before it asks for a host's pages."""
+        if not (waiting := self._to_ask.get(host.origin)):
+            return None
+        url, is_seed = waiting.pop(0)
+        return Job(Purpose.SEED if is_seed else Purpose.PAGE, url, host, then=lambda _: None)
+
+    def is_giver(self, job: Job) -> bool:
+        return job.url in self.givers.get(job.host.origin, ())
+
     def opens_site(self, job: Job) -> bool:
         """Whether other pages must wait for this one, which may hand out a cookie."""
         return job.purpose is Purpose.SEED and not self._site(job.url).is_entered
 
     def holds_login(self, origin: str) -> bool:
-        if not self.givers or not (site := self._sites.get(site_of(origin))):
+        if not self._has_any or not (site := self._sites.get(site_of(origin))):
             return False
         return site.proofs > 0 or any(map(_LOGIN_NAME.search, _names(site.first)))
 
     def header_for(self, job: Job) -> str:
-        site = self._sites.get(site_of(job.host.origin)) if self.givers else None
+        site = self._sites.get(site_of(job.host.origin)) if self._has_any else None
         first = site.first if site and (site.needs_first or not site.is_entered) else []
         return _header(job.url, [*first, *job.cookies])
 
     def store(self, job: Job, visit: Visit) -> None:
         if visit.redirect_to:
             _remember(self._leads_to, job.url, visit.redirect_to)
-        if self.opens_site(job):
+        if is_opening := self.opens_site(job):
             self._enter(job, visit)
         elif visit.cookies:
             self._renew_session(job, visit)
         if visit.cookies:
             given = SetCookies(job.url, visit.cookies)
-            if visit.redirect_to or job.url in self._led_from:
+            is_hop = visit.redirect_to or job.url in self._led_from or self.is_giver(job)
+            is_folder = job.url.endswith("/") and "?" not in job.url and not visit.redirect_to
+            if is_hop:
                 _remember(self._by_hop, _without_query(job.url), given)
-            if job.url.endswith("/") and "?" not in job.url and not visit.redirect_to:
+            if is_folder:
                 _remember(self._by_folder, job.url, given)
+            if (is_hop or is_folder or is_opening) and (visit.status or 0) < 400:
+                self._note_giver(job, given)
 
     def for_second_try(self, job: Job, visit: Visit) -> tuple[SetCookies, ...]:
         """The cookies that might get a better answer than this one."""
-        if not (self.givers or self._by_hop or self._by_folder) or visit.has_failed:
+        if not self._has_any or visit.has_failed:
             return ()
         site, status = self._site(job.url), visit.status or 0
         if _is_hopeless(site, visit):
             return ()
-        cookies = [] if job.purpose is Purpose.SEED or site.needs_first else site.first.copy()
+        cookies = [] if job.purpose is Purpose.SEED else site.first.copy()
         if visit.redirect_to or (400 <= status < 500 and status not in (*GONE, 408, 429)):
             cookies += filter(None, map(self._by_folder.get, folders_above(job.url)[::-1]))
             cookies += self._of_redirects(job.url)
         elif status not in GONE:  # the first pages show whether the site says less without them
             page = visit.page
+            if site.needs_first and job.cookie_header:
+                return ()
             if not page or (len(page.text) >= THIN and site.vain[status] >= _PROOFS):
                 return ()
-        is_news = _header(job.url, cookies) not in ("", self.header_for(job))
+        is_news = _header(job.url, cookies) not in ("", job.cookie_header)
         return tuple(cookies) if is_news else ()
 
     def choose(self, job: Job, without: Visit, visit: Visit) -> Visit:
@@ -143,11 +165,20 @@ class Cookies:
         site = self._site(job.url)
         if visit.cookies and (visit.status or 0) < 400:
             site.first.append(SetCookies(job.url, visit.cookies))
-            self.givers.add(job.page)
             # A link with a key in it: the user wants the site as that cookie shows it.
             if "?" in job.url or (visit.redirect_to and job.url != job.host.origin + "/"):
                 site.proofs = _PROOFS
         site.is_entered = not visit.redirect_to and (visit.status or 400) < 400
+
+    def _note_giver(self, job: Job, given: SetCookies) -> None:
+        """Only the first for the same cookies, as some sites set them on every page."""
+        site, names = self._site(job.url), frozenset(_names([given]))
+        urls = self.givers.get(job.host.origin, {})
+        if job.page and names not in site.names and len(urls) < _LONGEST_WAY:
+            self.givers[job.host.origin] = urls | {job.url: job.purpose is Purpose.SEED}
+            self.has_new_givers = True
+        self._has_any = True
+        site.names.add(names if len(site.names) < _REMEMBERED else frozenset())
 
     def _renew_session(self, job: Job, visit: Visit) -> None:
         """A site that needs its session cookie may replace it as the crawl goes on."""

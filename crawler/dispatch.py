@@ -23,6 +23,7 @@ from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import origin_of
 from crawlrank.crawler.walls.guard import Walls
 from crawlrank.storage.codes import Flag, State
+from crawlrank.storage.reports import find_page
 
 
 class Dispatcher:
@@ -60,11 +61,12 @@ class Dispatcher:
         job.asked_at, job.awaits_sending = now, host.pace.interval > 0
         self._hosts.started(host, now, awaits_sending=job.awaits_sending)
         headers = self._headers.get(host.origin, {}).copy()
-        if is_opening := self._crawl.cookies.opens_site(job):
-            host.is_opening = True
-        if not (is_opening and job.page in self._crawl.cookie_seeds):  # a 304 may set no cookie
+        if self._crawl.cookies.opens_site(job) or (job.then and not job.page):
+            host.opening = job
+        if not self._crawl.cookies.is_giver(job):  # a 304 may set no cookie
             headers |= refresh.validators(job.previous)
-        if cookies := self._crawl.cookies.header_for(job):
+        job.cookie_header = self._crawl.cookies.header_for(job)
+        if cookies := job.cookie_header:
             headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), cookies)))
         params = host.session_params
         purpose = job.purpose.value
@@ -88,7 +90,8 @@ class Dispatcher:
         self.on_sent(Sent(visit.ticket, now))  # in case it never went out
         job = self.in_flight.pop(visit.ticket)
         self.pages_under_way -= job.is_page
-        job.host.is_opening &= job.purpose is not Purpose.SEED
+        if job is job.host.opening:
+            job.host.opening = None
         if visit.cause is Cause.PARSE_LIMIT and job.page:
             job.attempts += bool(self._frontier.flags[job.page] & Flag.STRUCK)
             self._frontier.change_flags(job.page, add=Flag.STRUCK)
@@ -167,12 +170,23 @@ class Dispatcher:
             return host.urgent.pop()
         elif self._crawl.robots.are_known(host, now):
             has_pages = self._frontier.best_priority(host.id) is not None
+            if has_pages and (job := self._cookie_job(host)):
+                return job
             # Sitemaps and retries take every other turn, so that neither side starves.
             host.job_went_last = bool(host.jobs) and not (host.job_went_last and has_pages)
             if host.job_went_last:
                 return self._allowed(host.jobs.pop())
             if has_pages:
                 return self._page_job(host, self._frontier.pop(host.id))
+        return None
+
+    def _cookie_job(self, host: Host) -> Job | None:
+        assert host.robots
+        while job := self._crawl.cookies.next_giver(host):
+            page = find_page(self._crawl.store.db, job.url) or 0
+            is_due = page in self._crawl.seeds and self._frontier.flags.item(page) & Flag.DUE
+            if not is_due and host.robots.allows(job.url) and not self._acts(host, job.url, page):
+                return job
         return None
 
     def _allowed(self, job: Job) -> Job | None:

@@ -31,6 +31,7 @@ from crawlrank.crawler.wire import CHUNK, Client, Reply
 _SMALL_BODY = 512 * 1024
 _LARGE_BODIES_BYTES = 100_000_000
 _SNIFFED_BYTES = 1024
+_SNIFFED_OF_SEED = 64 * 1024  # warnings may stand before a sitemap
 _ERROR_BODY_BYTES, _ERROR_BODY_SECONDS = 256 * 1024, 2.0
 _LAST_CHUNK_SECONDS = 0.5
 _SHORTAGE_PAUSE, _SHORTAGE_SECONDS = 0.2, 5.0
@@ -129,7 +130,8 @@ class Fetcher:
             return Download(response, download.latency, body)
         chunks = _chunks(stream, decoder, may_be_empty=purpose > Purpose.SEED)
         start = b""
-        while len(start) < _SNIFFED_BYTES and (chunk := await anext(chunks, b"")):
+        sniffed = _SNIFFED_OF_SEED if purpose == Purpose.SEED else _SNIFFED_BYTES
+        while len(start) < sniffed and (chunk := await anext(chunks, b"")):
             start += chunk
 
         if purpose == Purpose.ROBOTS:

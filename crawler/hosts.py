@@ -45,7 +45,7 @@ class Host:
     robots_answer: tuple[int, str | None] | None = None  # status and type, if it is a real file
     robots_are_odd: bool = False  # an answer came in their place that might be a wall's
     blocked: bool = False  # waiting for its address or its robots.txt
-    is_opening: bool = False  # its first seed is under way, and may hand out a cookie
+    opening: "Job | None" = None  # it may bring a cookie, so other pages wait for it
     urgent: list["Job"] = field(default_factory=list)  # checks, and any host's robots.txt
     jobs: list["Job"] = field(default_factory=list)  # sitemaps and retries
     job_went_last: bool = False
@@ -183,7 +183,7 @@ class Hosts:
         if host.urgent:
             return True
         has_pages = self._frontier.best_priority(host.id) is not None
-        return not (host.blocked or host.is_opening) and (has_pages or bool(host.jobs))
+        return not (host.blocked or host.opening) and (has_pages or bool(host.jobs))
 
     def _wake_site(self, host: Host) -> None:
         for sharing in self._by_site[site_of(host.origin)]:

@@ -26,6 +26,7 @@ class Job:
     attempts: int = 0
     asked_at: float = 0.0
     awaits_sending: bool = False
+    cookie_header: str = ""  # as it was last sent
     cookies: tuple[SetCookies, ...] = ()  # for a second try
     without_cookies: Visit | None = None  # what the first try gave
     ask_next_run: bool = False  # although its outcome stands

@@ -252,8 +252,6 @@ class Recorder:
                 traits=visit.page.traits if visit.page else previous.traits,
             )
             self.counts["unchanged"] += self._crawl.is_refresh
-            # A seed that is asked again for its cookie takes nothing from the budget.
-            self.counts["pages"] -= job.purpose is Purpose.SEED and not self._crawl.is_refresh
         else:
             return False
         store.batch.fetches[page] = fetch

@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _CHANGES = ("new", "changed", "unchanged", "gone", "kept")
-_EXTRACTION_VERSION = "2"  # raised when the same page comes to give another text
+_EXTRACTION_VERSION = "3"  # raised when the same page comes to give another text
 
 
 class Plan(NamedTuple):

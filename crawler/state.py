@@ -54,14 +54,13 @@ class CrawlState:
         self.twins = Twins(store, settings.similarity)
         self.traps = Traps(settings, store)
         self.sessions = SessionParams(settings, self.hosts, store)
-        self.cookies = Cookies()
+        self.cookies = Cookies(get_meta(store.db, "cookie_givers", {}))
         self.unconfirmed = suspects.read_unconfirmed(store.db)
         self.once_banned: dict[int, int] = {}  # the states that their last turn gave them
         self.is_refresh = False
         self._cut_short: list[int] = []  # hosts that stopped the last refresh
         self.seeds: dict[int, str] = {}  # as the user gave them, in any run
         self._fetch_order = get_meta(store.db, "fetch_order", 0)
-        self.cookie_seeds = set(get_meta(store.db, "cookie_seeds", []))
         self._judged_under = get_meta(store.db, "rules")
 
     def load_seeds(self) -> None:
@@ -141,8 +140,9 @@ class CrawlState:
         self.frontier.save(batch, may_journal=may_journal)
         self.hosts.save(batch)
         batch.meta |= {"fetch_order": self._fetch_order, "refreshing": int(self.is_refresh)}
-        if self.cookies.givers:
-            batch.meta["cookie_seeds"] = sorted(self.cookie_seeds | self.cookies.givers)
+        if self.cookies.has_new_givers:
+            self.cookies.has_new_givers = False
+            batch.meta["cookie_givers"] = self.cookies.givers.copy()
         return self.store.start_commit()
 
     def doubt(self, page: int) -> None:
@@ -225,8 +225,7 @@ class CrawlState:
             has_failed = self._ends_in_failure(fetch)
             if has_failed and fetch.redirect_to:  # such a redirect is not worth keeping
                 self.doubt(page)
-            # Cookies are not stored. And a thin page without links may have been a passing notice.
-            is_wanted = page in self.cookie_seeds if has_work else self._is_dead_end(fetch)
+            is_wanted = not has_work and self._is_dead_end(fetch)  # it may have been a notice
             if has_failed or fetch.reason or origin in new_logins or is_wanted:
                 self.frontier.change_flags(page, add=Flag.DUE)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,8 +51,7 @@ class Merger:
         self._hosts: dict[str, int] = {}
         self._meta = {"opic_visits": 0, "refreshing": 0, "refresh_is_left": 0}
         self._withdrawn: set[int] = set()
-        self._cookie_seeds: list[int] = []
-        self._session_params: dict[str, list[str]] = {}
+        self._by_origin: dict[str, dict[str, Any]] = {"session_params": {}, "cookie_givers": {}}
         db.executescript(
             """PRAGMA journal_mode = OFF; PRAGMA cache_size = -200000; DROP INDEX inlinks;
             CREATE TEMP TABLE ids (shard, old, new, PRIMARY KEY (shard, old)) WITHOUT ROWID;
@@ -79,8 +79,8 @@ class Merger:
                 )
             db.execute("DETACH shard")
             self._meta = {key: sum_ + get_meta(shard, key, 0) for key, sum_ in self._meta.items()}
-            self._cookie_seeds += ids[get_meta(shard, "cookie_seeds", [])].tolist()
-            self._session_params |= get_meta(shard, "session_params", {})
+            for key, known in self._by_origin.items():
+                known |= get_meta(shard, key, {})
 
     def finish(self, *, with_scores: bool) -> None:
         db = self._db
@@ -99,8 +99,7 @@ class Merger:
             cash, total = db.execute(
                 "SELECT ifnull(sum(cash), 0), total(cash) + total(history) FROM frontier"
             ).fetchone()
-            set_meta(db, **self._meta, session_params=self._session_params)
-            set_meta(db, cookie_seeds=self._cookie_seeds)
+            set_meta(db, **self._meta, **self._by_origin)
             set_meta(db, opic_total=total, opic_virtual_cash=max(TOTAL_CASH - cash, 0))
             set_meta(db, generation=int(with_scores))
         db.execute("PRAGMA journal_mode = WAL")

@@ -50,6 +50,8 @@ def named_only_by_walls(db: Connection, found: set[int], first_new: int) -> set[
             SELECT value FROM json_each(?1) UNION
             SELECT target FROM led JOIN edges ON source = led.id
             WHERE target >= ?2 OR NOT EXISTS (SELECT 1 FROM texts WHERE texts.id = target)
+            UNION SELECT redirect_to FROM led JOIN fetches USING (id)
+            WHERE redirect_to >= ?2 OR redirect_to NOT IN (SELECT id FROM texts)
         ) SELECT id FROM led CROSS JOIN frontier USING (id) WHERE NOT flags & ?3"""
     rows = db.execute(onward, (json.dumps(list(found)), first_new, Flag.IN_SITEMAP))
     pages = {page for (page,) in rows}

@@ -24,7 +24,7 @@ from crawlrank.crawler.recorder import Recorder
 from crawlrank.crawler.retries import may_pass
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import folder_of, folders_above
-from crawlrank.crawler.walls.answers import THIN, Answer, Kind, keeps_content
+from crawlrank.crawler.walls.answers import TEMPORARY, THIN, Answer, Kind, keeps_content
 from crawlrank.crawler.walls.checks import Asking, Checks, Finding, Verdict, is_repeated
 from crawlrank.crawler.walls.suspects import FEW, Group, Suspect, Watch
 from crawlrank.crawler.walls.witnesses import Witnesses
@@ -119,7 +119,13 @@ class Walls:
                     has_checked = True
             last, watch.last = watch.last, None
             is_last = last and last.members and not (is_cut_short or watch.host.parked)
-            if last and is_last and watch.host.robots_answer and not last.is_wall:
+            if (
+                last
+                and is_last
+                and watch.latest_good
+                and watch.host.robots_answer
+                and not last.is_wall
+            ):
                 self._send_for_check(last, is_final=True)
                 has_checked = True
         return has_checked
@@ -144,6 +150,8 @@ class Walls:
                 for member in group.members:
                     if member.held:
                         self._left.add(member.job.page)
+                    elif group.is_in_doubt and not member.is_vouched:
+                        self._crawl.doubt(member.job.page)
                     elif not group.is_doubtful:
                         self._crawl.confirm(member.job.page)
         self._recorder.close()
@@ -348,6 +356,7 @@ class Walls:
             if finding is not Finding.OPEN:
                 self._clear(group, checked)
             if finding is Finding.UNWITNESSED and group.may_hide_a_part(checked):
+                group.is_in_doubt = True
                 for member in (*checked, *group.cleared):
                     if member.is_loss:
                         continue
@@ -368,7 +377,11 @@ class Walls:
         for member in members or group.members.copy():
             group.remove(member)
             job, visit, member.held = member.job, member.held, None
-            if visit and not (is_single or job.overwrites or member.answer.is_passing):
+            if visit and not (
+                (is_single and visit.status not in TEMPORARY)
+                or job.overwrites
+                or member.answer.is_passing
+            ):
                 again = Job(job.purpose, job.url, job.host, job.page)
                 self._left.add(job.page)  # until it is answered
                 self._recorder.counts["pages"] -= 1

@@ -38,6 +38,7 @@ class Group:
     run_to_check: int = _RUN
     total_to_check: int = FEW + 1
     is_wall: bool = False
+    is_in_doubt: bool = False  # it has been cleared only for want of a witness
     is_checking: bool = False
     is_deferred: bool = False  # a budget has ended the run before it could be judged
 
