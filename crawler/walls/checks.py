@@ -53,8 +53,9 @@ class Checks:
         members = group.members.copy()
         if is_final and not group.is_doubtful and (yield from self._robots_stand(group)):
             return Verdict(Finding.GENUINE)
-        latest = next((m for m in reversed(members) if not m.is_vouched), members[-1])
-        near = self._witnesses.near(group, latest.job.url)
+        in_doubt = [member for member in members if not member.is_vouched] or members
+        ((folder, _),) = Counter(folder_of(m.job.url) for m in reversed(in_doubt)).most_common(1)
+        near = self._witnesses.near(group, folder)
         if not near:
             return Verdict((yield from self._without_witness(group, is_final)))
         if evidence := (yield from self._ask(near, group, members[-1].arrived)):
@@ -73,8 +74,7 @@ class Checks:
             return Verdict(Finding.PART_WALL)
         if group.sample.is_passing and not is_final:
             return Verdict(Finding.OPEN)
-        is_witnessed = near[0].url.startswith(folder_of(latest.job.url))
-        return Verdict(Finding.GENUINE if is_witnessed else Finding.UNWITNESSED)
+        return Verdict(Finding.GENUINE if near[0].url.startswith(folder) else Finding.UNWITNESSED)
 
     def _robots_stand(self, group: Group) -> Asking[bool]:
         """A site's very last answer has no later one to speak for it, but is seldom worth more."""

@@ -355,7 +355,9 @@ class Walls:
         else:
             if finding is not Finding.OPEN:
                 self._clear(group, checked)
-            if finding is Finding.UNWITNESSED and group.may_hide_a_part(checked):
+            if group.is_in_doubt or (
+                finding is Finding.UNWITNESSED and group.may_hide_a_part(checked)
+            ):
                 group.is_in_doubt = True
                 for member in (*checked, *group.cleared):
                     if member.is_loss:

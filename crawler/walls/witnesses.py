@@ -35,11 +35,11 @@ class Witnesses:
         elif len(jobs) <= _ASKED:
             jobs.append(job)
 
-    def near(self, group: Group, url: str) -> list[Job]:
+    def near(self, group: Group, folder: str) -> list[Job]:
         """From the nearest folder that has any. Those still due for a refresh come last."""
         for may_be_due in (False, True):
-            for folder in folders_above(url):
-                if found := list(islice(self._under(group, folder, may_be_due), _ASKED)):
+            for above in folders_above(folder + "_"):
+                if found := list(islice(self._under(group, above, may_be_due), _ASKED)):
                     return found
         return []
 
