@@ -24,8 +24,13 @@ def count_states(db: Connection) -> dict[int, int]:
     return dict(db.execute("SELECT state, count(*) FROM frontier GROUP BY state"))
 
 
-def count_due(db: Connection) -> int:
-    return int(db.execute(f"SELECT count(*) FROM frontier WHERE flags & {Flag.DUE}").fetchone()[0])
+def count_due(db: Connection) -> tuple[int, int]:
+    """The URLs to request again: those that worked when they were stored, and those that failed."""
+    query = f"""
+        SELECT count(*), count(*) FILTER (WHERE status < 400)
+        FROM frontier LEFT JOIN fetches USING (id) WHERE flags & {Flag.DUE} AND state"""
+    due, worked = db.execute(query).fetchone()
+    return worked, due - worked
 
 
 def has_pages(db: Connection) -> bool:

@@ -10,7 +10,7 @@ from crawlrank.analysis.graph import Graph, Ints
 from crawlrank.analysis.views import from_edges
 from crawlrank.storage import audits, paths
 from crawlrank.storage.codes import NO_DEPTH, Flag, State
-from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.database import Connection
 from crawlrank.storage.links import Links
 from crawlrank.storage.snapshot import PageColumns
 
@@ -67,8 +67,6 @@ def pathless(
 
 def _unread(db: Connection, pages: PageColumns) -> Mask:
     unread = (pages.state == State.QUEUED) | paths.newly_unreadable(db, len(pages.state))
-    if get_meta(db, "refreshing"):
-        unread |= (pages.flags & Flag.DUE != 0) & np.isin(
-            pages.state, (State.FETCHED, State.FAILED)
-        )
-    return np.asarray(unread)
+    # A URL that has failed all along is due in every run, and must not keep the doubt alive.
+    has_worked = (pages.state == State.FETCHED) & (pages.status < 400)
+    return np.asarray(unread | (has_worked & (pages.flags & Flag.DUE != 0)))

@@ -114,6 +114,18 @@ def test_a_path_is_not_lost_while_it_may_lead_through_an_unread_page(serve, craw
     assert causes(db)["/a"] == "no_path"
 
 
+def test_a_path_is_not_lost_while_a_wall_hides_the_pages_that_may_hold_it(serve, crawl):
+    site = serve(site_with("/a"))
+    db = crawl(site)
+    site.routes["/"] = steady("/", *PATHS)
+    crawl(refresh=True, max_pages=1)
+    site.routes = {"*": Reply(status=403)}
+    with pytest.raises(crawlrank.CrawlrankError):
+        crawl(refresh=True)
+    db.rank(force=True)
+    assert not causes(db) and "cut off" not in {row["change"] for row in db.diff()}
+
+
 def test_a_live_page_does_not_vanish_into_a_forbidden_one(serve, crawl):
     twins = dict.fromkeys(("a", "a-copy"), page("/", text=prose("twin")))
     site = serve(site_with("/a", "/a-copy", "/b", "/c", c=page(head=canonical("/b")), **twins))

@@ -12,6 +12,7 @@ from tests.servers import Reply, page, prose, redirect
 from tests.site.planted import sitemap
 
 NOW = {"Retry-After": "0"}
+MAINTENANCE = page(text="We are back soon.", title="Maintenance")
 PATHS = [f"/p{number}" for number in range(12)]
 
 
@@ -83,7 +84,11 @@ def test_a_stopped_refresh_says_what_it_compared_and_when_the_pages_are_from(ser
     assert "Nothing has changed" in html and "February 2001" not in html
 
 
-@pytest.mark.parametrize("wall", [None], ids=["outage"])
+@pytest.mark.parametrize(
+    "wall",
+    [None, Reply(status=403), Reply(status=404), MAINTENANCE],
+    ids=["outage", "403", "404", "200"],
+)
 def test_a_refresh_that_failed_is_no_news(serve, crawl, cli, wall):
     site = serve(sound_site())
     db = crawl(site)
@@ -98,6 +103,25 @@ def test_a_refresh_that_failed_is_no_news(serve, crawl, cli, wall):
     assert "Nothing has changed" not in html and "Broken links" not in html
     assert "changes: none" not in cli("diff", db.path).err
     assert cli("audit", db.path, "--fail-on", "broken").code == 3
+
+
+def test_a_crawl_that_met_a_wall_passes_no_gate_and_loses_no_page(serve, crawl, cli):
+    paths = [f"/p{number}" for number in range(40)]
+    routes = {path: steady(path, f"{path}/more") for path in paths}
+    routes |= {f"{path}/more": steady(f"{path}/more", "/") for path in paths}
+    routes["/"] = steady("/", *paths)
+    site = serve(routes)
+    older = crawl(site, db="older.db")
+    site.requests.clear()
+    site.routes = {"*": lambda ask: routes.get(ask.path) if len(site.paths) < 10 else MAINTENANCE}
+    db = crawl(site)
+    gate = cli("audit", db.path, "--fail-on", "broken")
+    assert db.summary.outcome == "incomplete" and gate.code == 3 and "incomplete" in gate.err
+    assert not db.sql("SELECT url FROM pages WHERE (reason ISNULL) != (cause ISNULL)")
+    rows = db.diff(older, min_change=1e9)
+    assert not rows and "of 81 URLs" in rows.partial
+    site.routes = routes
+    assert not crawl().diff(older) and cli("audit", db.path, "--fail-on", "any").code == 0
 
 
 def test_only_what_a_visitor_would_meet_breaks_an_external_link(serve, crawl, cli):

@@ -7,7 +7,7 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.wording import counted
 from crawlrank.storage import audits, reports
 from crawlrank.storage.codes import State
-from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.database import Connection
 
 # The states of URLs that the crawl would have fetched, had it been given the time or the leave.
 UNVISITED = {
@@ -42,8 +42,8 @@ def coverage(db: Connection) -> Coverage:
     states = audits.count_states(db)
     gaps = [(states.get(state, 0), why) for state, why in UNVISITED.items()]
     gaps.append((states.get(State.TO_CHECK, 0), "on other sites still to check"))
-    due, is_refreshing = audits.count_due(db), get_meta(db, "refreshing", 0)
-    gaps.append((due, "still to refresh" if is_refreshing else "to try again"))
+    stale, failed = audits.count_due(db)
+    gaps += [(stale, "still to refresh"), (failed, "to try again")]
     gaps = [(count, f"{counted(count, 'URL')} {why}") for count, why in gaps]
     unread = audits.count_unread_sitemaps(db)
     gaps.append((unread, f"{counted(unread, 'sitemap')} still to read"))
@@ -54,7 +54,7 @@ def coverage(db: Connection) -> Coverage:
     ]
     if states.keys() & {State.CHECKED, State.CHECK_FAILED} and (unsure := _count_unsure(db)):
         hidden.append(f"{counted(unsure, 'URL')} on other sites that gave no clear answer")
-    is_finished = State.QUEUED not in states and not (is_refreshing and due)
+    is_finished = State.QUEUED not in states and not stale
     return Coverage([gap for count, gap in gaps if count], " and ".join(hidden), is_finished)
 
 
