@@ -31,7 +31,11 @@ def crawl_starts(db: Connection) -> list[CrawlStart]:
     query = """
         SELECT id, started_at, fetch_order, generation, was_ranked, kind = 'refresh'
         FROM runs LEFT JOIN crawl_starts ON run = id
-        WHERE kind IN ('crawl', 'refresh') AND NOT ifnull(resumes_refresh, 0)
+        WHERE kind IN ('crawl', 'refresh') AND NOT coalesce(
+                resumes_refresh,  -- a gathered file has no such record
+                kind = 'crawl' AND json_extract(counts, '$.unchanged')
+                    AND id > (SELECT min(id) FROM runs WHERE kind = 'refresh'),
+                0)
             AND (kind = 'refresh' OR json_extract(counts, '$.pages') IS NOT 0)
         ORDER BY id DESC LIMIT 2"""
     return [CrawlStart(*row) for row in db.execute(query)]

@@ -71,6 +71,14 @@ ALTER TABLE runs ADD COLUMN reason TEXT;
 -- Pages whose stored answer may have been a wall's. The next run asks for them once more.
 CREATE TABLE unconfirmed (page INTEGER PRIMARY KEY);
 
+-- A plain run takes up a refresh that a wall or an outage cut short.
+CREATE TRIGGER note_refresh_taken_up AFTER INSERT ON crawl_starts
+WHEN (SELECT kind FROM runs WHERE id = NEW.run) = 'crawl'
+    AND (SELECT value FROM meta WHERE key = 'refresh_is_left')
+BEGIN
+    UPDATE crawl_starts SET resumes_refresh = 1 WHERE run = NEW.run;
+END;
+
 CREATE INDEX fetches_by_cause ON fetches (cause) WHERE cause NOTNULL;
 CREATE INDEX fetches_by_time ON fetches (fetched_at) WHERE fetched_at NOTNULL;
 

@@ -103,6 +103,12 @@ def test_a_refresh_that_failed_is_no_news(serve, crawl, cli, wall):
     assert "Nothing has changed" not in html and "Broken links" not in html
     assert "changes: none" not in cli("diff", db.path).err
     assert cli("audit", db.path, "--fail-on", "broken").code == 3
+    if wall:
+        site.routes = sound_site() | {"/p3": steady("new", "/")}
+        for _ in ("with the record of its runs", "as in a gathered file"):
+            rows = crawl().diff()
+            assert [row["change"] for row in rows] == ["content"] and not rows.partial
+            execute(db, "DELETE FROM crawl_starts")
 
 
 def test_a_crawl_that_met_a_wall_passes_no_gate_and_loses_no_page(serve, crawl, cli):
