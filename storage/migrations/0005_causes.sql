@@ -101,6 +101,9 @@ WHERE cause NOTNULL AND state = 2 AND status < 400
 CREATE VIEW refused_pages AS
 SELECT id, cause FROM kept_pages WHERE cause IN ('forbidden', 'login', 'robots');
 
+-- The groups of duplicates and the search index must take them into account.
+UPDATE meta SET value = value + 1 WHERE key = 'revision' AND EXISTS (SELECT 1 FROM refused_pages);
+
 -- The stored pages that no output presents as live.
 CREATE VIEW not_current AS
 SELECT id, 'no_path' AS cause FROM pathless
