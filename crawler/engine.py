@@ -67,8 +67,8 @@ class Engine:
 
     def close(self, *, is_done: bool) -> None:
         """After `run`. It is done if it ran out of URLs to ask for."""
-        crawl, counts, walls = self._crawl, self.recorder.counts, self._dispatcher.walls
-        walls.close()
+        crawl, counts = self._crawl, self.recorder.counts
+        has_left_pages = self._dispatcher.walls.close()
         problems = (
             crawl.hosts.by_id[crawl.frontier.host.item(page)].parked for page in crawl.seeds
         )
@@ -78,7 +78,7 @@ class Engine:
             if problem
         )
         counts["is_refresh"] = crawl.is_refresh
-        if walls.has_left_pages or crawl.hosts.has_parked:  # they count as queued
+        if has_left_pages or crawl.hosts.has_parked:  # they count as queued
             crawl.restore_bans()
             crawl.frontier.requeue()
             self._dispatcher.pages_waiting = 0
@@ -121,7 +121,7 @@ class Engine:
             if request := dispatcher.take_turn(host, now):
                 self._pool.submit(request)
             hosts.wake(host)
-        for host in () if self._wants_pages() else dispatcher.walls.hosts_to_ask:
+        for host in () if self._wants_pages() else list(dispatcher.walls.probes.under_way):
             is_free = host.urgent and hosts.is_free(host, now) and not self._is_full()
             if is_free and (request := dispatcher.take_turn(host, now)):
                 self._pool.submit(request)

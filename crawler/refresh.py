@@ -3,9 +3,11 @@
 from crawlrank.config.causes import Cause
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Problem, Purpose, Visit
+from crawlrank.crawler.retries import may_pass
 from crawlrank.crawler.seeds import is_login_url
-from crawlrank.crawler.walls.answers import GONE, TEMPORARY
+from crawlrank.crawler.walls.answers import GONE, TEMPORARY, keeps_content
 from crawlrank.storage.batch import Fetch
+from crawlrank.storage.checkpoint import Checkpoint
 
 
 def validators(previous: Fetch | None) -> dict[str, str]:
@@ -21,6 +23,23 @@ def is_unchanged(previous: Fetch, visit: Visit) -> bool:
         return True
     same = (visit.status, visit.digest) == (previous.status, previous.digest)
     return same and visit.page is not None and not (visit.redirect_to or previous.redirect_to)
+
+
+def is_as_stored(job: Job, visit: Visit, store: Checkpoint) -> bool:
+    """Whether the page gives much the same as before, so that storing it destroys nothing."""
+    previous = job.previous
+    assert previous
+    if visit.has_failed:
+        return False
+    if is_unchanged(previous, visit):
+        return True
+    if previous.redirect_to or visit.redirect_to:
+        old = store.url(previous.redirect_to) if previous.redirect_to else ""
+        return old.partition("?")[0] == (visit.redirect_to or "").partition("?")[0]
+    if visit.page and previous.digest is not None:
+        return keeps_content(previous.title, store.text(job.page) or b"", visit.page)
+    is_same_type = previous.content_type == visit.content_type or not previous.succeeded
+    return previous.status == visit.status and is_same_type and not may_pass(visit)
 
 
 def name_change(previous: Fetch | None, fetch: Fetch) -> str | None:

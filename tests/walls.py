@@ -46,6 +46,7 @@ WALLS = {
         "/status", text=f"{prose('sorry', 400)} {time.time()}", title="Sorry"
     ),
     "counting": lambda _: f"<title>排队中</title><p>您 的 号码 是 {next(_counter) % 999}，请 稍候",  # noqa: RUF001
+    "under each title": lambda r: page(*MENU, text="For members only.", title=prose(r.path, 3)),
     "empty": lambda _: "",
     "json": lambda _: Reply('{"error": "down"}', type="application/json"),
     "challenge": _challenge,

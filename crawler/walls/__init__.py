@@ -2,5 +2,5 @@
 
 A wall is told by its shape. Different URLs give one answer (`answers`, `suspects`), and a witness,
 a page known to be good, no longer gives its own (`witnesses`, `checks`). `guard` stands between
-the dispatcher and the recorder, and acts on the verdicts.
+the dispatcher and the recorder, and has `holding` keep, release or revoke each suspect's visit.
 """

@@ -49,7 +49,8 @@ class Answer:
         self._title = (page and page.title) or ""
         if page and len(page.text) < SHORT:
             self._read_short(page, is_aside=visit.noindex or bool(visit.retry_after))
-        self.key: object
+        self.key: object  # answers that are alike share it, or else their `wording`
+        self.wording = None
         if visit.has_failed or (visit.status or 0) >= 400:
             self.kind = Kind.MISSING if visit.status in GONE else Kind.ERROR
             self.key = visit.cause or visit.status
@@ -61,6 +62,8 @@ class Answer:
             self._signature = page.signature
             title = self._without_echo(self._title) if "/" in self._title else self._title
             self.kind, self.key = Kind.PAGE, _NUMBER.sub("", title)
+            if self.text:  # a wall within a site's template may keep each page's title
+                self.wording = hash(_VOLATILE.sub("", self._without_echo(self.text.decode())))
         else:
             self._place = visit.content_type or "no type"
             self.kind, self.key = Kind.FILE, (self._place,)
@@ -83,7 +86,14 @@ class Answer:
     def leads_to(self, other: "Answer") -> bool:
         return self.kind is Kind.REDIRECT and _plain(self._place) == _plain(other.url)
 
+    def repeats(self, first: "Answer") -> bool:
+        """Whether a second request has brought the same, or at least nothing better."""
+        is_as_bare = first.kind is self.kind is Kind.PAGE and first.is_bare and self.is_bare
+        return self.is_like(first) or (is_as_bare and first.key == self.key)
+
     def is_like(self, other: "Answer") -> bool:
+        if self.wording is not None and self.wording == other.wording and self.key != other.key:
+            return self._links(other.url) == other._links(self.url)
         if (self.kind, self.key) != (other.kind, other.key):
             return False
         if self.kind is not Kind.PAGE:

@@ -1,27 +1,21 @@
-"""Deciding whether a group of answers is a wall.
-
-A check is a generator. It yields each request that it wants made, and is sent the visit.
-"""
+"""Deciding whether a group of answers is a wall."""
 
 import secrets
 import time
 from collections import Counter
-from collections.abc import Generator
 from enum import Enum, auto
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from crawlrank.crawler.jobs import Job
-from crawlrank.crawler.messages import Purpose, Visit
+from crawlrank.crawler.messages import Purpose
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import folder_of, folders_above
 from crawlrank.crawler.walls.answers import THIN, Answer, Kind
+from crawlrank.crawler.walls.probes import Asking
 from crawlrank.crawler.walls.suspects import FEW, Group, Suspect
 from crawlrank.crawler.walls.witnesses import Witnesses
 from crawlrank.storage import suspects
 from crawlrank.storage.codes import Flag
-
-T = TypeVar("T")
-Asking = Generator[Job, Visit, T]
 
 _SAMPLES = 3  # of a bare status, which a wall may share with pages that really give it
 _MANY_STUBS = 2 * FEW
@@ -102,7 +96,7 @@ class Checks:
         for member in members[-_SAMPLES if sample.kind is Kind.MISSING else -1 :]:
             job = member.job
             again = Answer(job.url, (yield Job(job.purpose, job.url, job.host, job.page)))
-            if not is_repeated(member.answer, again):
+            if not again.repeats(member.answer):
                 return True
         return False
 
@@ -117,7 +111,7 @@ class Checks:
             is_slight = sample.is_challenge and len(sample.text or b"") < THIN
             # One thin page for any address may be all that the site has.
             is_notice = sample.is_bare and sample.url not in self._crawl.seeds.values()
-            is_shared = sample.is_thin and group.total > _FEW_ON_A_SMALL_SITE
+            is_shared = group.total > (_FEW_ON_A_SMALL_SITE if sample.is_thin else FEW)
             is_doubtful = (
                 losses or is_notice or is_shared or sample.is_challenge or sample.asks_for_login
             )
@@ -145,8 +139,9 @@ class Checks:
             return is_outage or (sample.is_challenge and group.total > FEW)
         if sample.kind is not Kind.PAGE or not sample.is_bare:
             return False
-        if sample.is_challenge:
-            is_many = group.total > FEW
+        if sample.is_challenge:  # one without a word is some script's own page, such as a demo
+            is_same = all(member.answer.key == sample.key for member in group.members)
+            is_many = is_same and bool(sample.text) and group.total > FEW
         else:
             is_same = all(member.answer.words == sample.words for member in group.members)
             is_many = is_same and group.total > _MANY_STUBS
@@ -187,9 +182,3 @@ class Checks:
         crawl.commit()
         crawl.store.wait()
         return bool(suspects.named_from_outside(crawl.store.db, pages))
-
-
-def is_repeated(first: Answer, again: Answer) -> bool:
-    """Whether a second request has brought the same, or at least nothing better."""
-    is_as_bare = first.kind is again.kind is Kind.PAGE and first.is_bare and again.is_bare
-    return again.is_like(first) or (is_as_bare and first.key == again.key)

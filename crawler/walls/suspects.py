@@ -12,6 +12,7 @@ from crawlrank.crawler.walls.answers import Answer, Kind
 FEW = 5  # so many pages may be removed, forbidden or replaced by one stub without a wall
 _RUN = 3  # answers alike, with no good one from their folder after them, that call for a check
 _LONGEST_RUN = 200
+_REMEMBERED_KEYS, _GROUPS_PER_KEY = 4000, 3
 _RARE = 3  # different bare pages. A host with more of them simply has such pages
 
 
@@ -23,7 +24,7 @@ class Suspect:
     held: Visit | None = None  # if it would replace a stored answer. Any other is recorded at once
     is_loss: bool = False  # it would replace a page, and not merely a copy or an error
     has_shrunk: bool = False  # a page with much to say has become a thin one, or no page at all
-    is_vouched: bool = False  # its folder has given a good answer since
+    is_vouched: bool = True  # by a later good answer from its folder, or as it needs none
     found: range = range(0)  # the ids of the URLs that it was the first to name
 
 
@@ -40,7 +41,6 @@ class Group:
     is_wall: bool = False
     is_in_doubt: bool = False  # it has been cleared only for want of a witness
     is_checking: bool = False
-    is_deferred: bool = False  # a budget has ended the run before it could be judged
 
     @property
     def is_odd(self) -> bool:
@@ -57,6 +57,12 @@ class Group:
         """A page or a redirect like no other, which is what a site that is itself gives."""
         is_distinct = self.total == 1 and self.sample.kind <= Kind.REDIRECT
         return is_distinct and not self.is_odd and not any(m.has_shrunk for m in self.members)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it is single, and the host has given a good answer since."""
+        good = self.watch.latest_good
+        return self.is_single and any(good and good.asked_at > m.arrived for m in self.members)
 
     @property
     def is_due(self) -> bool:
@@ -76,10 +82,19 @@ class Group:
     def may_hide_a_part(self, checked: list[Suspect]) -> bool:
         """Whether it could be a wall that stood before the crawl came: many, and dead ends."""
         is_page = self.sample.kind is Kind.PAGE
-        if is_page and (not self.sample.is_thin or any(member.found for member in checked[1:])):
+        if is_page and any(member.found for member in checked[1:]):
             return False
         is_all = not self.watch.latest_good or self.watch.latest_good.url == self.sample.url
-        return self.total > FEW or (is_all and self.total > is_page)
+        is_many = self.total > FEW and (self.sample.is_thin or not is_page)
+        return is_many or (is_all and self.total > is_page)
+
+    def add(self, member: Suspect) -> None:
+        if self.is_single and self.members and not self.is_ready:
+            self.watch.suspect(self, self.members[0])  # it was only the first of its kind
+        self.members.append(member)
+        self.total += 1
+        if not self.is_single:
+            self.watch.suspect(self, member)
 
     def remove(self, member: Suspect) -> None:
         self.unvouched -= not member.is_vouched
@@ -142,3 +157,33 @@ class Watch:
         if later:
             self.unvouched[folder] = later
         return vouched
+
+
+class RecentGroups:
+    """Finds an answer's group among those of the last few thousand answers."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[tuple[Watch, object], list[Group]] = {}  # the least recent first
+
+    def group_for(self, watch: Watch, answer: Answer) -> Group:
+        keys = (answer.key,) if answer.wording is None else (answer.key, answer.wording)
+        lists = [self._touch((watch, key)) for key in keys]
+        for groups in lists:
+            for group in groups:
+                if answer.is_like(group.sample):
+                    return group
+        group = Group(watch, answer)
+        watch.bare_pages += answer.is_bare and answer.kind is Kind.PAGE
+        for groups in lists:
+            if len(groups) >= _GROUPS_PER_KEY:
+                groups.remove(min(groups, key=lambda other: (other.is_wall, other.total)))
+            groups.append(group)
+        return group
+
+    def _touch(self, key: tuple[Watch, object]) -> list[Group]:
+        groups = self._by_key[key] = self._by_key.pop(key, [])
+        if len(self._by_key) > _REMEMBERED_KEYS:
+            for old in self._by_key.pop(next(iter(self._by_key))):
+                if not old.is_doubtful:
+                    old.watch.groups.pop(old, None)
+        return groups
