@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from crawlrank.storage.bulk import parse_integers, read_integers
 from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
 from crawlrank.storage.database import Connection
+from crawlrank.storage.freshness import ID_IS_CURRENT
 from crawlrank.storage.resume import read_scores
 
 # A page that names another as its canonical is its duplicate, once `rank` has accepted that.
@@ -19,6 +20,7 @@ _SEARCHABLE = f"""
     WHERE frontier.id >= ? AND frontier.id < ?
         AND (state = {State.IMPORTED:d} OR (state = {State.FETCHED:d} AND status / 100 = 2))
         AND redirect_to IS NULL AND noindex IS NOT 1 AND id NOT IN (SELECT id FROM copies)
+        AND {ID_IS_CURRENT}
         AND NOT (canonical NOTNULL AND EXISTS (
             SELECT 1 FROM stand_ins JOIN fetches AS other ON other.id = node
             WHERE page = frontier.id AND node != page AND other.noindex IS NOT 1))"""

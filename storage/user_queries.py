@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,8 @@ def user_query(path: Path, query: str, parameters: Parameters, limit: int) -> It
     with connect(path, sharded=True) as db:  # closes last, and tidies SQLite's side files
         if head.cluster_of(db) and head.needs_shards(db, query, parameters):
             require_whole(db, path)
-        with closing(open_file(path, "ro")) as reader:
+        (is_copy,) = db.execute("PRAGMA query_only").fetchone()  # of an old, read-only file
+        with nullcontext(db) if is_copy else closing(open_file(path, "ro")) as reader:
             reader.set_authorizer(_refuse_other_files)
             reader.set_progress_handler(lambda: 0, 100_000)  # lets Ctrl-C through
             with _explained(sqlite3.Error, UnicodeError, OverflowError):

@@ -62,6 +62,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
             raise UsageError("--topic goes only with --by pagerank")
         in_shards = by not in _JOBS and is_sharded(self.path)
         with connect(self.path, sharded=in_shards) as db, transaction(db, "DEFERRED"):
+            self._warn_unless_done(db)
             if topic is not None:
                 required_topic(db, topic)
             if by != "opic":
@@ -87,7 +88,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     def duplicates(self, n: int = 0) -> Listing:
         """Each near-duplicate with the page that is kept for it, the largest groups first."""
-        with connect(self.path) as db:
+        with self._ranked(required=False) as db:
             return reports.duplicates(db, row_limit(n))
 
     def sql(self, query: str, parameters: Parameters = (), *, n: int = 0) -> Listing:

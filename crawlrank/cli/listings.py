@@ -47,7 +47,7 @@ def duplicates(db: Path, n: int) -> Listing:
 @listing(default_rows=0)
 def sql(db: Path, query: str, n: int) -> AbstractContextManager[Rows]:
     """Run a read-only query."""
-    return user_query(db, query, (), row_limit(n))
+    return user_query(crawlrank.open(db).path, query, (), row_limit(n))
 
 
 class _ListsFollowOptions(click.Command):

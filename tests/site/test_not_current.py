@@ -57,6 +57,9 @@ def test_no_output_presents_them_as_live(serve, crawl, cli, short):
     assert corpus(db).keys() == live and corpus(db)["/flaky"]["cause"] == "http_error"
     for rows in (db.top(0), db.top(0, by="hub"), db.related("/", n=0)):
         assert {url for (url,) in short(db, rows, "url")} == live
+    words = " ".join(texts[path].split()[0] for path in (*NOT_CURRENT, "/flaky"))
+    assert short(db, db.search(words), "url") == [("/flaky",)]
+    assert {url for (url,) in short(db, db.hits(texts["/"], n=0), "url")} <= live
     assert db.export("pages.csv") == db.tree()[0]["pages"] == len(live)
     assert db.to_networkx().nodes[site.origin + "/secret"]["cause"] == "forbidden"
     assert "5 stored pages" in cli("export", db.path, "pages.csv").err
@@ -80,6 +83,7 @@ def test_no_output_presents_them_as_live(serve, crawl, cli, short):
 
     site.routes = first
     crawl(refresh=True)
+    assert len(db.search(words)) == len(NOT_CURRENT) + 1
     assert not causes(db) and corpus(db).keys() == live | NOT_CURRENT.keys()
 
 

@@ -52,7 +52,7 @@ def test_every_output_says_how_the_last_crawl_ended(planted, cli, outcome, words
     assert gate.code == code and bool(db.audit().incomplete) == bool(code)
     assert ("cannot pass" in gate.err) == bool(code)
     assert cli("audit", db.path, "--fail-on", "broken").code == 1
-    for verb, *rest in (["audit"], ["top"], ["tree"], ["export", "c.jsonl"]):
+    for verb, *rest in (["audit"], ["top"], ["tree"], ["sql", "SELECT 1"], ["export", "c.jsonl"]):
         result = cli(verb, db.path, *rest)
         assert result.code == 0 and result.err.count(words or "the last crawl") == bool(words)
     top_of_report = db.report_html().partition("<h1>")[0]

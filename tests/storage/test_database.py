@@ -12,7 +12,6 @@ from crawlrank import CrawlrankError
 from crawlrank.config.causes import Cause
 from crawlrank.storage import database
 from crawlrank.storage.database import connect
-from crawlrank.storage.reports import select
 from tests.servers import page
 
 PUBLIC = {
@@ -86,8 +85,7 @@ def open_whole(fixture, monkeypatch, is_writable):
     for name, rows in before.items():
         width = len(rows[0]) if rows else 0  # later formats add columns at the end
         assert [tuple(row.values())[:width] for row in db.sql(f"SELECT * FROM {name}")] == rows
-    with connect(db.path) as file:
-        assert not select(file, "SELECT url FROM pages WHERE (reason ISNULL) != (cause ISNULL)")
+    assert not db.sql("SELECT url FROM pages WHERE (reason ISNULL) != (cause ISNULL)")
     return db, stored
 
 
@@ -104,8 +102,7 @@ def test_a_file_of_format_4_opens_whole_and_gains_causes(monkeypatch, is_writabl
         drip=timeout large=too_large reset=cut_off garbled=bad_encoding nowhere=bad_redirect
         loop=redirect_loop loop2=redirect_loop malformed=malformed delay=long_wait wait=long_wait
         norules=robots_unreadable dead=connection private=robots skip=excluded"""
-    with connect(db.path) as file:
-        stored = by_name(select(file, "SELECT url, cause FROM pages WHERE cause NOTNULL"), "cause")
+    stored = by_name(db.sql("SELECT url, cause FROM pages WHERE cause NOTNULL"), "cause")
     assert stored == dict(pair.split("=") for pair in causes.split())
     external = {"busy", "delay", "wait", "norules", "dead", "missing"}
     assert external.intersection(by_name(db.audit("broken_link"), "kind")) == {"dead", "missing"}

@@ -10,6 +10,7 @@ from crawlrank.api.search.index import Index
 from crawlrank.api.search.results import Ranking
 from crawlrank.api.settling import last_ranked_graph
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage.paths import read_not_current
 from crawlrank.storage.reports import Listing
 from crawlrank.storage.search_sources import read_titles
 
@@ -33,7 +34,9 @@ def hubs_and_authorities(
     if (found := hits(near)) is None:
         raise CrawlrankError("HITS did not converge for this query; try another --root")
     order = found.authorities if by == "authority" else found.hubs
-    listed = np.lexsort((-relevance[nodes], -order.round(12)))[: limit or None]
+    listed = np.lexsort((-relevance[nodes], -order.round(12)))
+    is_current = ~read_not_current(index.db, len(folding.node_of))[folding.pages[nodes]]
+    listed = listed[is_current[listed]][: limit or None]
     names = read_titles(index.db, folding.pages[nodes[listed]].tolist())
     scores = zip(found.authorities[listed].tolist(), found.hubs[listed].tolist(), strict=True)
     return Listing(_COLUMNS, ((*name, *pair) for name, pair in zip(names, scores, strict=True)))

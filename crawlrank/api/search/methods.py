@@ -114,6 +114,7 @@ class SearchMethods(Handle):
 
         parsed = parse(str(query))
         with open_index(self.path) as index:
+            self._warn_unless_done(index.db)
             if not index.statistics.pages:
                 raise CrawlrankError(
                     f"{self.path} holds no text yet: crawl, or use `import --pages`"
