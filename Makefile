@@ -13,16 +13,17 @@ unexport ARGS
 
 .PHONY: crawl rank test test-cluster lint bench
 
+# An incomplete crawl (3) is ranked, so its top pages are shown before the target fails.
+TOP = $(if $(filter --no-rank,$(value ARGS)),true,$(BIN)/crawlrank top $(FILE) -n 10)
+THEN_TOP = code=$$?; case $$code in 0|3) $(TOP) || exit;; esac; exit $$code
+
 crawl: .venv/has-product
 ifneq ($(value SEED),)
-	@set -f; $(BIN)/crawlrank crawl $(FILE) $$CRAWL_SEED $(value ARGS)
+	@set -f; $(BIN)/crawlrank crawl $(FILE) $$CRAWL_SEED $(value ARGS); $(THEN_TOP)
 else ifneq ($(wildcard $(filter-out demo.db,$(value DB))),)
-	@$(BIN)/crawlrank crawl $(FILE) $(value ARGS)
+	@$(BIN)/crawlrank crawl $(FILE) $(value ARGS); $(THEN_TOP)
 else
-	@$(BIN)/python -m crawlrank.demo $(FILE) --delay 0.05 $(value ARGS)
-endif
-ifeq ($(filter --no-rank,$(value ARGS)),)
-	@$(BIN)/crawlrank top $(FILE) -n 10
+	@$(BIN)/python -m crawlrank.demo $(FILE) --delay 0.05 $(value ARGS); $(THEN_TOP)
 endif
 
 rank: .venv/has-product

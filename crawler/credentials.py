@@ -1,4 +1,4 @@
-"""Headers and logins, and which origins may see them. All of it stays in memory."""
+"""Headers and logins, and which origins may see them. No credential is ever stored."""
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.urls import origin_of, site_of
+from crawlrank.storage.checkpoint import Checkpoint
+from crawlrank.storage.database import get_meta
 
+_REMEMBERED = ("Accept", "User-Agent")
 _HARMLESS = ("accept", "cache-control", "dnt", "from", "pragma", "referer", "user-agent")
 
 
@@ -47,3 +50,24 @@ def headers_by_origin(
             "give that seed again with its --auth or --header"
         )
     return headers, with_credentials
+
+
+def with_remembered(
+    headers: dict[str, dict[str, str]], store: Checkpoint
+) -> dict[str, dict[str, str]]:
+    """Those that choose a language or the like hold for a whole crawl. An empty one is dropped."""
+    remembered = get_meta(store.db, "headers", {})
+    merged = {
+        origin: {
+            name: value
+            for name, value in (remembered.get(origin, {}) | headers.get(origin, {})).items()
+            if value or not name.startswith(_REMEMBERED)
+        }
+        for origin in remembered | headers
+    }
+    store.batch.meta["headers"] = {
+        origin: kept
+        for origin, named in merged.items()
+        if (kept := {name: named[name] for name in named if name.startswith(_REMEMBERED)})
+    }
+    return merged

@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.credentials import headers_by_origin, only_site
+from crawlrank.crawler.credentials import headers_by_origin, only_site, with_remembered
 from crawlrank.crawler.descriptors import allow_many_connections
 from crawlrank.crawler.environment import with_variables
 from crawlrank.crawler.outcome import Outcome
@@ -145,6 +145,7 @@ def _conclude(
 def begin(crawl: "CrawlState", plan: Plan) -> dict[str, dict[str, str]]:
     """Make the crawl ready for its engine. Returns the user's headers for each origin."""
     headers, with_credentials = headers_by_origin(plan.settings, plan.origins, plan.needed)
+    headers = with_remembered(headers, crawl.store)
     crawl.begin(plan.seeds, new_logins=set(with_credentials) - set(plan.needed))
     crawl.commit()
     return headers

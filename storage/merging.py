@@ -34,6 +34,7 @@ _PAGE_COLUMNS = {
     "folds": ("page", "node"),
     "topic_ranks": ("page",),
 }
+_BY_ORIGIN = ("session_params", "cookie_givers", "headers")  # in `meta`
 _SCORES = ("ranks", "folds", "topic_ranks")
 _ROW = np.dtype(
     {
@@ -51,7 +52,7 @@ class Merger:
         self._hosts: dict[str, int] = {}
         self._meta = {"opic_visits": 0, "refreshing": 0, "refresh_is_left": 0}
         self._withdrawn: set[int] = set()
-        self._by_origin: dict[str, dict[str, Any]] = {"session_params": {}, "cookie_givers": {}}
+        self._by_origin: dict[str, dict[str, Any]] = {key: {} for key in _BY_ORIGIN}
         db.executescript(
             """PRAGMA journal_mode = OFF; PRAGMA cache_size = -200000; DROP INDEX inlinks;
             CREATE TEMP TABLE ids (shard, old, new, PRIMARY KEY (shard, old)) WITHOUT ROWID;

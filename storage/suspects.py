@@ -27,37 +27,42 @@ def read_unconfirmed(db: Connection) -> set[int]:
     return {page for (page,) in db.execute("SELECT page FROM unconfirmed")}
 
 
-def named_from_outside(db: Connection, pages: Collection[int]) -> set[int]:
+def named_from_outside(
+    db: Connection, pages: Collection[int], *, by_sitemaps: bool = True
+) -> set[int]:
     """Those of the pages that the user, a sitemap, or a page that is not among them leads to."""
     query = """
-        WITH among AS (SELECT value FROM json_each(?))
+        WITH among AS (SELECT value FROM json_each(?1))
         SELECT value FROM among WHERE EXISTS (
             SELECT 1 FROM edges WHERE target = value AND source NOT IN among)
         UNION SELECT redirect_to FROM fetches WHERE redirect_to IN among AND id NOT IN among
         UNION SELECT canonical FROM fetches WHERE canonical IN among AND id NOT IN among
         UNION SELECT target FROM hreflangs WHERE target IN among AND source NOT IN among
-        UNION SELECT page FROM seeds WHERE page IN among AND given"""
-    return {page for (page,) in db.execute(query, (json.dumps(list(pages)),))}
+        UNION SELECT page FROM seeds WHERE page IN among AND given
+        UNION SELECT id FROM frontier WHERE id IN among AND flags & ?2"""
+    listed = Flag.IN_SITEMAP * by_sitemaps
+    return {page for (page,) in db.execute(query, (json.dumps(list(pages)), listed))}
 
 
 def named_only_by_walls(db: Connection, found: set[int], first_new: int) -> set[int]:
-    """Of the URLs that walls led to, and that those led to, the ones with no other way to them.
+    """Of the URLs that walls led to, and that those led to, the ones with no other way to them."""
+    pages = _onward(db, found - named_from_outside(db, found), first_new)
+    while pages and (named := named_from_outside(db, pages)):
+        pages -= _onward(db, named, first_new)
+    return pages
 
-    A page that an earlier run stored is not among the latter.
-    """
-    onward = """
+
+def _onward(db: Connection, pages: set[int], first_new: int) -> set[int]:
+    """These and all that they lead to, short of the pages that an earlier run stored."""
+    query = """
         WITH RECURSIVE led (id) AS (
-            SELECT value FROM json_each(?1) UNION
-            SELECT target FROM led JOIN edges ON source = led.id
-            WHERE target >= ?2 OR NOT EXISTS (SELECT 1 FROM texts WHERE texts.id = target)
+            SELECT value FROM json_each(?1)
+            UNION SELECT target FROM led JOIN edges ON source = led.id
+            WHERE target >= ?2 OR target NOT IN (SELECT id FROM texts)
             UNION SELECT redirect_to FROM led JOIN fetches USING (id)
             WHERE redirect_to >= ?2 OR redirect_to NOT IN (SELECT id FROM texts)
-        ) SELECT id FROM led CROSS JOIN frontier USING (id) WHERE NOT flags & ?3"""
-    rows = db.execute(onward, (json.dumps(list(found)), first_new, Flag.IN_SITEMAP))
-    pages = {page for (page,) in rows}
-    while pages and (named := named_from_outside(db, pages)):
-        pages -= named
-    return pages
+        ) SELECT id FROM led WHERE id NOTNULL"""
+    return {page for (page,) in db.execute(query, (json.dumps(list(pages)), first_new))}
 
 
 def forget_seed(db: Connection, page: int) -> None:

@@ -5,8 +5,10 @@ import random
 import secrets
 import threading
 import time
+from contextlib import suppress
 from urllib.parse import quote
 
+import crawlrank
 from tests.servers import Reply, page, prose, redirect
 
 MENU = ("/", "/docs/0", "/blog/0", "/shop/0")
@@ -117,3 +119,32 @@ def sectioned_site(seed=0, size=14, version=0):
         "/robots.txt": Reply("User-agent: *\nDisallow: /private", type="text/plain"),
         "/sitemap.xml": Reply(f"<urlset>{listed}</urlset>", type="application/xml"),
     }
+
+
+def break_and_mend(wall, seed, seeds, **placement):
+    """Into site.db, a crawl or a refresh with a random wall in it, and one more run.
+
+    whole.db gets the same without the wall, on one machine.
+    """
+
+    def crawl(db, **settings):
+        settings |= placement if db == "site.db" else {}
+        return crawlrank.crawl(db, seeds, delay=0, **settings)
+
+    chance = random.Random(seed)
+    is_refresh = chance.random() < 0.5
+    wall.routes = sectioned_site(seed)
+    crawl("whole.db")
+    if is_refresh:
+        crawl("site.db")
+        wall.routes = sectioned_site(seed, version=1)
+        crawl("whole.db", refresh=True)
+    kind, start = chance.choice(list(WALLS)), chance.randrange(48)
+    length = chance.choice([chance.randrange(4, 30), 10**9])
+    print(kind, start, length, "refresh" * is_refresh)
+    wall.build(kind, start, length)
+    with suppress(crawlrank.CrawlrankError):
+        crawl("site.db", refresh=is_refresh, per_host=chance.choice([1, 2]))
+    assert wall.hits
+    wall.lift()
+    assert crawl("site.db", refresh=is_refresh).outcome == "done"

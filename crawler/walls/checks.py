@@ -15,7 +15,6 @@ from crawlrank.crawler.walls.probes import Asking
 from crawlrank.crawler.walls.suspects import FEW, Group, Suspect
 from crawlrank.crawler.walls.witnesses import Witnesses
 from crawlrank.storage import suspects
-from crawlrank.storage.codes import Flag
 
 _SAMPLES = 3  # of a bare status, which a wall may share with pages that really give it
 _MANY_STUBS = 2 * FEW
@@ -174,11 +173,9 @@ class Checks:
         """A site that really drops many pages also stops listing them and linking to them."""
         crawl = self._crawl
         pages = [member.job.page for member in group.members]
-        flags, listed = crawl.frontier.flags[pages], crawl.sitemaps.all_listed()
+        listed = crawl.sitemaps.all_listed()  # until the refresh ends, the flags are the last one's
         if listed is not None and not set(pages).isdisjoint(listed.tolist()):
-            return True
-        if (flags & (Flag.SEED | (Flag.IN_SITEMAP if listed is None else 0))).any():
             return True
         crawl.commit()
         crawl.store.wait()
-        return bool(suspects.named_from_outside(crawl.store.db, pages))
+        return bool(suspects.named_from_outside(crawl.store.db, pages, by_sitemaps=listed is None))

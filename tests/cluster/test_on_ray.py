@@ -15,6 +15,8 @@ from tests.cluster import network
 from tests.cluster.network import ADDRESS, HEAD, SECOND, actors, wait_until
 from tests.cluster.web import TimedSite, assert_same_crawl, interlink, rows
 from tests.conftest import COMMAND
+from tests.servers import page
+from tests.walls import Wall, break_and_mend
 
 if not network.is_isolated():
     why = network.what_is_missing() or "they take minutes, so `make test-cluster` runs them"
@@ -183,3 +185,14 @@ def test_a_local_cluster_ends_with_its_program(web):
     assert_same_crawl("all.db", web.reference)
     assert rows("many.db", "SELECT DISTINCT node FROM shards") == [("127.0.0.1",)]
     wait_until(lambda: network.processes("raylet/raylet") == before)
+
+
+@pytest.mark.parametrize("seed", range(200, 206))
+def test_after_a_wall_one_more_run_gives_the_unbroken_crawl(second, serve, seed):
+    wall = Wall({})
+    walled = serve({"*": wall}, address=network.host_address(0))
+    other = serve({"/": page(walled.url + "docs/5")}, address=network.host_address(1))
+    placement = {"ray": ADDRESS, "shards": 2, "shard_dir": second.folder}
+    break_and_mend(wall, seed, [walled.url, other.url], **placement)
+    run("gather", "site.db", "all.db")
+    assert_same_crawl("all.db", "whole.db")

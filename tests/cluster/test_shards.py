@@ -19,6 +19,7 @@ from crawlrank.storage.locks import exclusive
 from tests.cluster.threads import stand_in_for_ray
 from tests.cluster.web import assert_same_crawl, interlink, rows
 from tests.servers import Reply, Site, page, redirect
+from tests.walls import Wall, break_and_mend, sectioned_site
 
 QUICK = {"delay": 0, "workers": 1}
 SHARDS = {"ray": "threads", "shards": 3}
@@ -319,3 +320,22 @@ def test_a_link_that_acts_is_known_as_one_in_another_shard(apart):
     crawlrank.crawl("many.db", seeds, rank=False, **QUICK, **SHARDS)
     assert sorted(private.paths) == ["/", "/a"]
     assert rows(gathered(), "SELECT count(*) FROM pages WHERE cause = 'action'") == [(2,)]
+
+
+@pytest.mark.parametrize("seed", range(100, 100 + int(os.environ.get("WALL_SEEDS", 2))))
+def test_after_a_wall_one_more_run_gives_the_unbroken_crawl(apart, seed):
+    walled, other = apart
+    wall = walled.routes["*"] = Wall({})
+    other.routes["/"] = page(walled.url + "docs/5", walled.url + "nowhere")
+    break_and_mend(wall, seed, [walled.url, other.url], **SHARDS)
+    assert_same_crawl(crawlrank.open("site.db").gather("all.db").path, "whole.db")
+
+
+def test_a_wall_on_one_shard_leaves_the_crawl_incomplete(apart, cli):
+    walled, other = apart
+    wall = walled.routes["*"] = Wall(sectioned_site())
+    other.routes["/"] = page()
+    wall.build("challenge", start=12)
+    summary = crawlrank.crawl("many.db", [walled.url, other.url], **QUICK, **SHARDS)
+    assert summary.outcome == "incomplete" and f"{summary.queued} URLs left" in summary.reason
+    assert cli("audit", gathered(), "--fail-on", "loop").code == 3

@@ -117,11 +117,14 @@ def test_a_login_cookie_from_the_site_keeps_the_crawl_off_links_that_act(serve, 
     assert not {"/items/7/delete", "/logout"} & set(site.paths) and "/a" in site.paths
 
 
-def test_a_resume_keeps_the_user_agent(serve, crawl):
+def test_a_resume_keeps_the_user_agent_and_the_language(serve, crawl):
     site = serve({"/": page("/a"), "/a": page()})
-    crawl(site, user_agent="ourbot/1", max_pages=1)
+    crawl(site, user_agent="ourbot/1", header="Accept-Language: de", max_pages=1)
     crawl()
-    assert {request.headers["User-Agent"] for request in site.requests} == {"ourbot/1"}
+    sent = {(r.headers["User-Agent"], r.headers["Accept-Language"]) for r in site.requests}
+    assert sent == {("ourbot/1", "de")}
+    crawl(refresh=True, header="Accept-Language:")
+    assert "Accept-Language" not in site.requests[-1].headers
 
 
 @pytest.mark.parametrize("login", [{"auth": "a:b"}, {"header": "X-Api-Key: b"}])

@@ -1,17 +1,15 @@
 """Maintenance, bot checks, logins and outages: nothing is lost, and the run says so."""
 
 import os
-import random
 import time
 from contextlib import suppress
 
 import pytest
 
-import crawlrank
 from crawlrank import CrawlrankError
 from tests.cluster.web import assert_same_crawl, rows
 from tests.servers import Reply, page, prose, redirect
-from tests.walls import MENU, SLOW_WALLS, WALLS, Wall, sectioned_site
+from tests.walls import MENU, SLOW_WALLS, WALLS, Wall, break_and_mend, sectioned_site
 
 FILES = ("/robots.txt", "/sitemap.xml")
 STORED = (
@@ -258,28 +256,7 @@ def test_a_kill_does_not_leave_a_wall_in_the_file(wall, run, spawn):
     assert_same_crawl("site.db", "whole.db")
 
 
-def break_and_mend(wall, seed, crawl):
-    """One crawl or refresh with a wall in it, and one more run. `crawl` takes the settings."""
-    chance = random.Random(seed)
-    is_refresh = chance.random() < 0.5
-    wall.routes = sectioned_site(seed)
-    if is_refresh:
-        crawl("site.db")
-    crawl("whole.db")
-    if is_refresh:
-        wall.routes = sectioned_site(seed, version=1)
-        crawl("whole.db", refresh=True)
-    kind, start = chance.choice(list(WALLS)), chance.randrange(50)
-    length = chance.choice([chance.randrange(4, 30), 10**9])
-    print(kind, start, length, "refresh" * is_refresh)
-    wall.build(kind, start, length)
-    with suppress(CrawlrankError):
-        crawl("site.db", refresh=is_refresh, per_host=chance.choice([1, 2]))
-    wall.lift()
-    assert crawl("site.db", refresh=is_refresh).outcome == "done"
-
-
 @pytest.mark.parametrize("seed", range(int(os.environ.get("WALL_SEEDS", 30))))
 def test_after_any_wall_one_more_run_gives_the_unbroken_crawl(wall, seed):
-    break_and_mend(wall, seed, lambda db, **s: crawlrank.crawl(db, wall.url, delay=0, **s))
+    break_and_mend(wall, seed, [wall.url])
     assert_same_crawl("site.db", "whole.db")
