@@ -54,20 +54,23 @@ def _weigh(url: str, anchor: str, marks: int) -> bool:
         return False
     if marks & WARNS:
         is_worded = length and not kind
+        if is_worded and address.may_be_shared and (length > 1 or is_collection(anchor)):
+            return False  # red is also the colour of `Overdue invoice`
         return (
             not (is_document and (is_worded or is_title or is_echoed))
             and min(length, len(split(name))) < 3
         )
     if kind is Kind.LOG_OUT and not others:
         return True
-    if is_document:
+    if is_document or address.looks_for("".join(split(anchor))):
         return False
     if kind is Kind.NOUN or (kind is Kind.FORM_VERB and not objects):
         return not others and address.has_id and not address.is_record
     if others > 1:  # Delete “The blue teapot”; Log out Ann Smith
         is_page = is_echoed or address.is_record or len(split(name)) > 1 or is_collection(name)
         has_object = kind is Kind.LOG_OUT or (address.has_id and not address.is_among_articles)
-        return others < TITLE and has_object and not is_page
+        has_tail = address.is_id[-2:] == [True, False]  # then the title is that of the object
+        return (others < TITLE or has_tail) and has_object and not is_page
     return not (others and address.is_record)
 
 

@@ -68,8 +68,10 @@ def read_phrase(text: str) -> Phrase:
     kinds, fillers, whole = _kinds(), vocabulary(words.FILLERS), split(text)
     if kind := kinds.get(joined := "".join(whole)):
         return Phrase(kind, joined)
+    if len(whole) > 1 and _commands_a_noun(whole):
+        return Phrase(Kind.VERB, whole[0])
     said = [word for word in whole if word not in fillers]
-    if not said or "()" in text:  # the name of a function
+    if not said or joined in vocabulary(words.VIEWS) or "()" in text:  # or a function's name
         return Phrase()
     readings = [(said[0] + said[-1], said[1:-1])] if len(said) > 2 else []
     for size in range(1, min(len(said), _LONGEST_PHRASE) + 1):
@@ -78,6 +80,12 @@ def read_phrase(text: str) -> Phrase:
         readings += _cut(said[0], said[1:])
     found = [_phrase(kinds[verb], verb, rest) for verb, rest in readings if verb in kinds]
     return max(found, key=lambda it: (it.kind > Kind.NOUN, -it.others, it.kind), default=Phrase())
+
+
+def _commands_a_noun(said: list[str]) -> bool:
+    """As `Clear all` and `Mark as solution` do, whose first words alone may name a page."""
+    is_marking = said[0] in ("mark", "flag", "set") and said[-2] == "as" and len(said) <= 4
+    return is_marking or (said[1:] == ["all"] and _kinds().get(said[0]) is Kind.NOUN)
 
 
 def _cut(word: str, rest: list[str]) -> list[tuple[str, list[str]]]:

@@ -1,10 +1,12 @@
 """What a URL alone says about whether it acts."""
 
 import re
+from itertools import takewhile
 from urllib.parse import parse_qsl, unquote
 
 from crawlrank.crawler import action_words as words
 from crawlrank.crawler.action_phrases import (
+    TITLE,
     Kind,
     is_collection,
     names_a_view,
@@ -17,9 +19,10 @@ _SCRIPTS = r"php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json"
 _EXTENSION = re.compile(rf"(?i)\.(?:({_SCRIPTS})|[a-z]\w{{1,4}})$")
 _ID = re.compile(r"(?i)(?!v\d+$)(?:[a-z]{1,12}[-_]?)?\d+|(?=.*\d)(?:[\da-f-]{6,}|[a-z\d]{8,})")
 _YEAR = r"/(?:19|20)\d\d"
-_DATE_OR_PAGE = re.compile(
-    rf"(?:{_YEAR}(?:[/-]\d\d?){{1,2}}|^{_YEAR}|{_YEAR}/?$|/page[/-]?\d+)(?=/|$)"
-)
+_DATE = rf"{_YEAR}(?:[/-]\d\d?){{1,2}}"
+_PERMALINK = re.compile(rf"{_DATE}/[^/]+-[^/]+/?")
+_NUMBERED_TITLE = re.compile(r"\d+-[^\d-]+-\D+")
+_DATE_OR_PAGE = re.compile(rf"(?:{_DATE}|^{_YEAR}|{_YEAR}/?$|/page[/-]?\d+)(?=/|$)")
 _CODE_STYLE = re.compile(r"[a-z][A-Z]|[a-z]_[a-z]")
 _MARK_AS = re.compile(r"(?i)mark[-_]?[a-z]{3,20}ed")
 
@@ -41,6 +44,7 @@ _PAGING = re.compile(r"(?i)^(p|pg|v|m|y)$|page|offset|start|limit|size|year|mont
 class Address:
     def __init__(self, url: str) -> None:
         path, _, query = url[url.index("/", 8) :].partition("?")
+        is_permalink = not query and bool(_PERMALINK.fullmatch(path))
         path, _, parameters = _DATE_OR_PAGE.sub("", path).partition(";")
         extension = _EXTENSION.search(path)
         self.is_script = bool(extension and extension[1])
@@ -49,6 +53,7 @@ class Address:
         self.segments = [unquote(segment) for segment in path.split("/") if segment]
         self.query = parse_qsl(f"{parameters}&{query}".replace(";", "&"), keep_blank_values=True)
         self.is_file = bool(extension) and not self.is_script and not self.query
+        self._is_download = self.is_file and "htm" not in url[-5:].lower()
         self.is_id = [bool(_ID.fullmatch(segment)) for segment in self.segments]
         self.has_query_id = any(
             is_id(value or name) and not _PAGING.search(name) for name, value in self.query
@@ -56,8 +61,9 @@ class Address:
         self.has_id = self.has_query_id or any(self.is_id)
         self._folders = ["".join(split(segment)) for segment in self.segments[:-1]]
         subjects = (vocabulary(words.ARTICLE_FOLDERS), vocabulary(words.TAG_FOLDERS))
-        self.is_among_articles = not self.has_query_id and any(
-            folder in listed for folder in self._folders for listed in subjects
+        public = takewhile(lambda name: name not in vocabulary(words.ADMIN_FOLDERS), self._folders)
+        self.is_among_articles = not self.has_query_id and (
+            is_permalink or any(folder in listed for folder in public for listed in subjects)
         )
 
     @property
@@ -79,6 +85,11 @@ class Address:
         is_list = not (self.query or self.has_id) and all(map(is_collection, self.segments))
         return is_list or self.is_record
 
+    def looks_for(self, word: str) -> bool:
+        """As `/search?q=delete` does."""
+        subjects = ("".join(split(value)) for name, value in self.query if _SUBJECT.search(name))
+        return not self.has_id and word in subjects
+
     @property
     def acts(self) -> bool:
         in_path = any(map(self._segment_acts, range(len(self.segments))))
@@ -90,7 +101,12 @@ class Address:
         if at and kind is Kind.NOUN:
             pair = read_phrase(f"{self.segments[at - 1]} {segment}")  # /cart/add
             kind = kind if pair.objects or pair.others else max(kind, pair.kind)
-        has_id = self.has_id or (not others and any(map(str.isdigit, self.segments[at])))
+        is_numbered = any(map(str.isdigit, self.segments[at])) and not (
+            self.is_among_articles and _NUMBERED_TITLE.fullmatch(segment)
+        )
+        has_id = self.has_id or (not others and is_numbered)
+        if self._is_download and at == len(self.segments) - 2 and not self.is_among_articles:
+            has_id = has_id or kind > Kind.NOUN  # /files/delete/report.pdf
         if not kind or (
             at and self._folders[at - 1] in vocabulary(words.TAG_FOLDERS) and not has_id
         ):
@@ -107,6 +123,8 @@ class Address:
         if self.is_among_articles:
             return (has_id_after and others < 2) or (has_id and not others)
         is_code = self.is_script or bool(_CODE_STYLE.search(segment))
+        if kind is Kind.LOG_OUT and is_code:  # /j_spring_security_logout
+            return others < TITLE
         return others < 2 or (others == 2 and (is_code or has_id_after))
 
     def _is_applied(self, at: int, *, has_object: bool) -> bool:
@@ -121,7 +139,7 @@ class Address:
 
     def _is_entry(self, at: int) -> bool:
         """Whether a lone verb is a subject, as in `/wiki/Vote` and `/docs/branches/delete`."""
-        if not at or at < len(self.segments) - 1:
+        if not self.is_among_articles or at < len(self.segments) - 1:
             return False
         is_in_manual = not vocabulary(words.MANUAL_FOLDERS).isdisjoint(self._folders)
         return self._folders[-1] in vocabulary(words.ARTICLE_FOLDERS) or (

@@ -26,6 +26,8 @@ unlike dislike unfriend unstar unwatch unpin unlock unflag unmute unhide unlink 
 toggle enable disable activate deactivate reactivate revoke revert rollback undo restore reopen
 resend regenerate restart reboot shutdown terminate uninstall disconnect dismiss withdraw
 impersonate demote snooze rsvp enroll unenroll redeem retweet repost
+truncate prune invalidate redeploy requeue reindex rerun resync reprocess recalculate reassign
+power-off power-on turn-off turn-on shut-down log-in-as sign-in-as build-now
 mark-read mark-unread mark-done mark-complete mark-completed mark-spam mark-paid mark-seen
 mark-resolved mark-solved mark-shipped make-admin make-default set-default make-primary buy-now
 add-to-cart add-to-basket add-to-bag add-to-wishlist add-to-favorites add-to-favourites
@@ -115,7 +117,7 @@ archive ban block flag star like favorite favourite fav fave bookmark pin lock h
 add clear close resolve complete done finish confirm verify join leave kick claim assign duplicate
 clone merge move move-up move-down bump start stop pause resume run execute retry send sync
 pay buy ship drop kill del rm bin mark set unset increment decrement increase decrease empty flush
-folgen refund promote
+folgen refund promote void rotate renew rebuild deploy trigger capture
 schließen bestätigen erledigt merken fermer confirmer cerrar confirmar fechar chiudi conferma
 pubblica publică закрыть подтвердить скрыть δημοσίευση نشر أرشفة متابعة פרסם xuất-bản
 发布 發佈 發布 归档 封存 关注 關注 收藏 订阅
@@ -138,7 +140,7 @@ się jako ten wszystko do все всё этот эту это мой как и�
 TITLE_WORDS = """
 a an how why what when can cannot without vs and or with using guide tutorial
 ein eine einen eines einem wie warum und een hoe un une comment-faire pourquoi et una uno cómo
-um uma jak bir nasıl cara cách
+um uma jak kak bir nasıl cara cách
 """
 
 # What a control acts on, when it says so
@@ -148,6 +150,7 @@ image photo picture avatar user member account profile session cart basket order
 note event project group team list tag category link key token subscription booking
 reservation invoice payment address contact friend notification draft data cache history status id
 customer client ticket job invite invitation request review device membership password settings
+answer reminder entries
 konto benutzer eintrag beitrag artikel kommentar datei nachricht bestellung profil abo
 compte utilisateur élément commentaire fichier commande abonnement cuenta usuario elemento
 comentario archivo pedido suscripción conta utente ordine commento
@@ -161,6 +164,7 @@ ARTICLE_FOLDERS = """
 docs doc documentation manual manuals handbook reference ref guide guides tutorial tutorials howto
 how-to howtos help support faq faqs kb knowledge-base learn lessons library man wiki blog blogs
 news article articles stories tips questions glossary dictionary commands
+runbooks playbooks troubleshooting getting-started
 hilfe anleitung anleitungen dokumentation doku handbuch ratgeber artikel wissen hulp handleiding
 artikelen hjälp hjælp hjelp ohje ohjeet aide tutoriel tutoriels actualités ayuda guía guías
 documentación tutoriales artículos noticias ajuda guia artigos documentação aiuto guida guide
@@ -169,6 +173,8 @@ yardım rehber belgeler bantuan panduan hướng-dẫn trợ-giúp помощь 
 инструкции довідка статті βοήθεια עזרה مساعدة مقالات راهنما सहायता
 帮助 文档 教程 指南 說明 文件 ヘルプ ドキュメント ガイド 記事 도움말 문서 가이드
 """
+# Below these, `news` and `articles` are things to manage
+ADMIN_FOLDERS = "admin administrator wp-admin backend backoffice dashboard manage cms panel"
 MANUAL_FOLDERS = "docs doc documentation manual handbook reference guide guides tutorials"
 TAG_FOLDERS = "tag tags tagged category categories label labels keyword keywords search author"
 
@@ -182,6 +188,7 @@ report chart graph dashboard timeline calendar schedule agenda board roadmap bac
 readme help faq spec price stock inventory receipt transcript abstract text content body bio cv
 story chapter recipe people staff author owner parent children related similar media search quote
 usage health config admin manage audit analysis performance progress result score quiz menu
+follow-up follow-us line-up budget console code output trace roster contract
 syllabus cast trailer wiki forum blog news doc issue question answer node case api cli sql git
 bearbeiten ansehen anzeigen lesen weiterlesen mehr weiter öffnen kommentare beiträge bewertungen
 bilder verlauf übersicht drucken herunterladen bewerken bekijken bekijk lees meer verder reacties

@@ -35,6 +35,9 @@ ACTING_URLS = """
 /index.php?title=Tea&action=watch /?action=markpatrolled&rcid=7 /?q=node/7/delete /?type=logout
 /eintrag/7/l%C3%B6schen /eintrag/7/loeschen /konto-loeschen /abmelden /deconnexion /cerrar-sesion
 /товары/7/удалить /выход /商品/7/删除 /項目/7/削除 /글/7/삭제 /عنصر/7/حذف /urun/7/sil /wyloguj
+/files/delete/report.pdf /admin/news/delete/3.html /admin/articles/delete /j_spring_security_logout
+/jobs/4/requeue /db/truncate?table=users /keys/4/rotate /questions/4/accept-answer /2024/05/delete
+/shifts/2024-05-01/cancel-shift /blog/7-delete
 """
 PLAIN_URLS = """
 / /items/7 /items/7/edit /items/7/comments /items/7/likes /users/7/posts /users/7/followers
@@ -49,6 +52,9 @@ PLAIN_URLS = """
 /справка/удалить-ветку /как-удалить-ветку-в-git /zh/docs/删除分支 /如何删除分支
 /ブランチを削除する方法 /index.php?title=Tea&action=history /removals /voters /casa-del-mar
 /docs/branches/delete /engine/containers/run /policies/refund-policy
+/2021/03/04/cancel-culture/ /hc/articles/360001-Delete-your-account /meetings/4/follow-up
+/docs/admin/delete-user /docs/delete/figure.png /unsubscribe/index.html /archive/report.pdf
+/2024/05/05/
 """
 
 
@@ -59,7 +65,7 @@ def test_what_a_url_says(urls, acts):
 
 ACTING_ANCHORS = """
 Delete|DELETE|Delete this item|Remove item 7|Log out|Log me out|Sign Out (ann)|Unsubscribe|Approve
-Delete “Blue teapot”|Log out Ann Smith
+Delete “Blue teapot”|Log out Ann Smith|Clear all|Mark as solution
 Add to cart|Mark all as read|Cancel order|Archive|Like (12)|Löschen|Eintrag löschen|Se déconnecter
 Cerrar sesión|Usuń|Törlés|Poista|Ta bort|Удалить запись|Видалити|ΔΙΑΓΡΑΦΗ|Çıkış yap|SİL|Xóa|Hapus
 删除|删除此项目|この項目を削除する|ログアウト|삭제|حذف|מחק|हटाएं|ลบ|🗑️|✖|[x]|🗑 Delete
@@ -88,6 +94,10 @@ def test_what_an_anchor_or_the_markup_says(url):
     assert [link for link in links if acting(link) != [True]] == []
 
 
+def test_a_label_may_hold_the_title_of_its_object():
+    assert acting("<a href=/items/7/q aria-label='Delete Tea with a Twist'></a>") == [True]
+
+
 @pytest.mark.parametrize(
     "link",
     [
@@ -107,6 +117,11 @@ def test_what_an_anchor_or_the_markup_says(url):
         "<a href=/x/7>Delete a branch</a>",
         "<a href=/movies/7>Star Wars</a>",
         "<a href=/archive>Archive</a>",
+        "<a href=/search?q=delete>delete</a>",
+        "<a href=/items/8 class=text-danger>Overdue invoice</a>",
+        "<a href=/alerts class='btn btn-danger'>Alerts</a>",
+        "<a href=/2021/03/04/cancel-culture/>Cancel culture</a>",
+        "<a href=/hc/articles/360001-Delete-your-account>Delete your account</a>",
         "<a href=/items>Cancel</a>",
         "<a href=/items/7>Cancel</a>",
         "<a href=/ onclick=logout()>Log out</a>",
