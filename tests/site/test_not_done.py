@@ -124,8 +124,9 @@ def test_a_crawl_that_met_a_wall_passes_no_gate_and_loses_no_page(serve, crawl, 
     gate = cli("audit", db.path, "--fail-on", "broken")
     assert db.summary.outcome == "incomplete" and gate.code == 3 and "incomplete" in gate.err
     assert not db.sql("SELECT url FROM pages WHERE (reason ISNULL) != (cause ISNULL)")
-    rows = db.diff(older, min_change=1e9)
+    rows = db.diff(older)
     assert not rows and "of 81 URLs" in rows.partial
+    assert {row["change"] for row in older.diff(db)} == {"added"}
     site.routes = routes
     assert not crawl().diff(older) and cli("audit", db.path, "--fail-on", "any").code == 0
 

@@ -90,6 +90,12 @@ class _File:
             page = self.pages.get(self.key(self.redirect(page)), _Page())
         return page.status in _GONE or (page.works and not page.cause and not page.is_waiting)
 
+    def lacks_ranked_pages_of(self, other: "_File") -> bool:
+        """Whether it fell short of them, so that its own pages share their rank."""
+        ranked = (key for key, page in other.pages.items() if other.scores[page.id])
+        own = (self.pages.get(key, _Page()) for key in ranked)
+        return self.fell_short and any(page.is_waiting and not page.works for page in own)
+
     def content(self, page: _Page) -> dict[str, object]:
         content = history.content_of(self.db, page.id)
         content["canonical"] = self.key(str(content["canonical"]))
@@ -112,7 +118,11 @@ def between_files(db: Connection, older: Connection, least: float, limit: int) -
     not_compared = _not_compared(old, new)
     asked = {key for key, page in old.pages.items() if page.was_asked}
     extent = Extent(len(asked - not_compared), len(asked), new.fell_short)
-    return list_differences(_differences(old, new, not_compared), extent, least, limit)
+    differences = _differences(old, new, not_compared)
+    if not (new.lacks_ranked_pages_of(old) or old.lacks_ranked_pages_of(new)):
+        return list_differences(differences, extent, least, limit)
+    log.warning("one crawl was kept from pages that the other ranks, so ranks are not compared")
+    return list_differences(differences, extent, None, limit)
 
 
 def _homes(*files: Connection) -> list[str]:
