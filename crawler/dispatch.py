@@ -240,8 +240,7 @@ class Dispatcher:
             return State.ROBOTS
         if self._acts(host, url, page):
             return State.ACTION
-        was_banned = crawl.once_banned.get(page) == State.ROBOTS and not flags & Flag.SEED
-        if was_banned and self.walls.doubts_robots(host):
+        if crawl.was_banned(page) and not flags & Flag.SEED and self.walls.doubts_robots(host):
             return State.ROBOTS
         if is_check:
             return State.QUEUED

@@ -43,6 +43,7 @@ class Outcome:
                 seed["problem"] = None if (seed["status"] or 0) // 100 == 4 else seed["problem"]
         self._hosts = list(chain(*place.ask(reports.waiting_hosts, 0)))
         self._hosts.sort(key=lambda host: -host["urls"])
+        self._left = self._left_of_own_sites()
 
     def failure(self, seeds: Sequence[str]) -> str | None:
         """Why the run has failed, if it has. `seeds` are those that it was started for."""
@@ -52,8 +53,8 @@ class Outcome:
         if counts["is_refresh"]:
             is_stopped = counts["stopped_seeds"] == len(self._seeds)
             lead = "the refresh stopped, and the stored pages stand"
-            if self._hosts and (is_stopped or counts["walled"] > counts["pages"]):
-                host = self._hosts[0]
+            if self._left and (is_stopped or counts["walled"] > counts["pages"]):
+                host = self._left[0]
                 return f"{lead}: {host['origin']}: {_advised(host['reason'], host['cause'])}"
             if has_no_seed:
                 return f"{lead}: {failed[0]['url']}: {_advised(failed[0]['problem'], Cause.WALL)}"
@@ -67,8 +68,7 @@ class Outcome:
 
     def what_is_left(self) -> str | None:
         """What a wall or an outage kept from being fetched of the seeds' sites, and what to do."""
-        left = self._left_of_own_sites()
-        if not left:
+        if not (left := self._left):
             return None
         first, urls = left[0], counted(sum(host["urls"] for host in left), "URL")
         others = f" and {counted(len(left) - 1, 'other host')}" * (len(left) > 1)
@@ -77,7 +77,7 @@ class Outcome:
 
     def warn_of_gaps(self) -> None:
         """Those that `what_is_left` does not tell."""
-        place, told = self._place, self._left_of_own_sites()[:1]
+        place, told = self._place, self._left[:1]
         for host in [host for host in self._hosts if host not in told][:_EXAMPLES]:
             log.warning("%s is left for a later run: %s", host["origin"], host["reason"])
         for trap in list(chain(*place.ask(reports.traps, _EXAMPLES)))[:_EXAMPLES]:

@@ -1,13 +1,17 @@
-"""Telling a seed that has moved from one that sends its visitors to sign in."""
+"""Whether a seed has led to a site, or only to a login, a failure or a notice."""
 
 import re
 from urllib.parse import unquote
 
+from crawlrank.config import limits
 from crawlrank.config.causes import Cause
+from crawlrank.crawler.frontier import Frontier
 from crawlrank.crawler.messages import Visit
 from crawlrank.crawler.urls import origin_of, site_of
 from crawlrank.crawler.walls.answers import THIN
-from crawlrank.storage.codes import Flag
+from crawlrank.storage.batch import Fetch
+from crawlrank.storage.checkpoint import Checkpoint
+from crawlrank.storage.codes import Flag, State
 
 _LOGIN_URL = re.compile(r"(?i)/(wp-)?(log-?[io]n|sign[_-]?in)(\.\w+|/)?($|\?)|://(login|signin)\.")
 # Providers of single sign-on ask for the password only on a later page.
@@ -46,3 +50,21 @@ def judged(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
     if is_form or not (is_home or flags & Flag.VOUCHED):
         return Visit(visit.ticket, visit.status, Cause.LOGIN, "a login page")
     return visit
+
+
+def ends_in_failure(fetch: Fetch, store: Checkpoint) -> bool:
+    """After its redirects, as far as they are known."""
+    for _ in range(limits.REDIRECTS):
+        if not fetch.redirect_to:
+            return not fetch.succeeded
+        if not (following := store.fetch(fetch.redirect_to)):
+            return False
+        fetch = following
+    return True
+
+
+def may_be_notice(fetch: Fetch, store: Checkpoint, frontier: Frontier) -> bool:
+    """Whether it is a thin page that has led nowhere."""
+    if fetch.digest is None or len(store.text(fetch.id) or b"") >= THIN:
+        return False
+    return bool((frontier.state[store.followed_targets(fetch.id)] > State.FAILED).all())

@@ -9,7 +9,6 @@ from xxhash import xxh3_64_hexdigest
 
 from crawlrank.analysis.depth import click_depths
 from crawlrank.analysis.graph import Graph, Ints
-from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
@@ -20,13 +19,12 @@ from crawlrank.crawler.errands import RobotsErrands, SitemapErrands
 from crawlrank.crawler.frontier import Frontier
 from crawlrank.crawler.hosts import Host, Hosts
 from crawlrank.crawler.rules import Rules
+from crawlrank.crawler.seeds import ends_in_failure, may_be_notice
 from crawlrank.crawler.sessions import SessionParams
 from crawlrank.crawler.traps import Traps
 from crawlrank.crawler.twins import Twins
 from crawlrank.crawler.urls import parameter_filter
-from crawlrank.crawler.walls.answers import THIN
 from crawlrank.storage import resume, suspects
-from crawlrank.storage.batch import Fetch
 from crawlrank.storage.checkpoint import Checkpoint
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.database import get_meta, transaction
@@ -56,7 +54,7 @@ class CrawlState:
         self.sessions = SessionParams(settings, self.hosts, store)
         self.cookies = Cookies(get_meta(store.db, "cookie_givers", {}))
         self.unconfirmed = suspects.read_unconfirmed(store.db)
-        self.once_banned: dict[int, int] = {}  # the states that their last turn gave them
+        self.earlier_states = self.frontier.rows["state"].copy()
         self.is_refresh = False
         self._cut_short: list[int] = []  # hosts that stopped the last refresh
         self.seeds: dict[int, str] = {}  # as the user gave them, in any run
@@ -80,8 +78,6 @@ class CrawlState:
         frontier.fund(added[frontier.state[added] == State.QUEUED])
 
         state = frontier.rows["state"]
-        banned = _where((state == State.ROBOTS) | (state == State.ACTION))
-        self.once_banned = dict(zip(banned.tolist(), state[banned].tolist(), strict=True))
         # Any other row that is NEW, and has no flags, was withdrawn.
         unjudged = (state >= State.ROBOTS) | ((state == State.NEW) & (frontier.rows["flags"] != 0))
         frontier.set_state(_where(unjudged), State.NEW)
@@ -171,13 +167,19 @@ class CrawlState:
             resume.number_fetches(self.store.db, after)
         self._fetch_order = get_meta(self.store.db, "fetch_order")
 
+    def was_banned(self, page: int) -> bool:
+        """By robots.txt, when an earlier run gave it its turn."""
+        states = self.earlier_states
+        return page < len(states) and states.item(page) == State.ROBOTS
+
     def restore_bans(self) -> None:
         """On a host that was left before their turn came, they are no more to fetch than before."""
-        frontier = self.frontier
-        for page, state in self.once_banned.items():
-            is_left = self.hosts.by_id[frontier.host.item(page)].parked
-            if is_left and frontier.state.item(page) == State.QUEUED and page not in self.seeds:
-                frontier.set_state(page, State(state))
+        rows = self.frontier.rows[: len(self.earlier_states)]
+        parked = [host.id for host in self.hosts.by_id.values() if host.parked]
+        is_left = (rows["state"] == State.QUEUED) & np.isin(rows["host"], parked)
+        is_left &= rows["flags"] & Flag.SEED == 0
+        for state in (State.ROBOTS, State.ACTION):
+            self.frontier.set_state(_where(is_left & (self.earlier_states == state)), state)
 
     def end_refresh(self) -> None:
         """A plain run goes on with the hosts that were left, and `--refresh` begins anew."""
@@ -222,29 +224,12 @@ class CrawlState:
             fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
             if not fetch or rows["flags"][page] & Flag.STRUCK:
                 continue
-            has_failed = self._ends_in_failure(fetch)
+            has_failed = ends_in_failure(fetch, self.store)
             if has_failed and fetch.redirect_to:  # such a redirect is not worth keeping
                 self.doubt(page)
-            is_wanted = not has_work and self._is_dead_end(fetch)  # it may have been a notice
+            is_wanted = not has_work and may_be_notice(fetch, self.store, self.frontier)
             if has_failed or fetch.reason or origin in new_logins or is_wanted:
                 self.frontier.change_flags(page, add=Flag.DUE)
-
-    def _is_dead_end(self, fetch: Fetch) -> bool:
-        if fetch.digest is None or len(self.store.text(fetch.id) or b"") >= THIN:
-            return False
-        return bool(
-            (self.frontier.state[self.store.followed_targets(fetch.id)] > State.FAILED).all()
-        )
-
-    def _ends_in_failure(self, fetch: Fetch) -> bool:
-        """After its redirects, as far as they are known."""
-        for _ in range(limits.REDIRECTS):
-            if not fetch.redirect_to:
-                return not fetch.succeeded
-            if not (following := self.store.fetch(fetch.redirect_to)):
-                return False
-            fetch = following
-        return True
 
     def _hosts_due(self) -> Ints:
         rows = self.frontier.rows

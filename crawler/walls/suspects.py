@@ -66,7 +66,7 @@ class Group:
 
     @property
     def is_due(self) -> bool:
-        is_counted = self.sample.kind is Kind.PAGE or self.is_odd
+        is_counted = self.sample.is_thin or self.is_odd
         has_grown = is_counted and self.total >= self.total_to_check
         return has_grown or self.unvouched >= self.run_to_check
 
