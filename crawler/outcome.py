@@ -83,6 +83,8 @@ class Outcome:
         for trap in list(chain(*place.ask(reports.traps, _EXAMPLES)))[:_EXAMPLES]:
             urls = counted(trap["skipped"], "URL")
             log.warning("skipped %s in the trap %s (see --allow-trap)", urls, trap["family"])
+        if actions := sum(place.ask(reports.skipped_as_actions)):
+            log.info("skipped %s that may act (see --allow-action)", counted(actions, "link"))
         has_limit = self._settings.max_depth is not None
         if has_limit and (orphans := sum(place.ask(reports.skipped_for_lack_of_depth))):
             urls = counted(orphans, "URL")

@@ -33,11 +33,9 @@ def variables() -> dict[str, str]:
 
 
 class Proxies:
-    """Raises UsageError for a variable that counts and cannot be used."""
-
     def __init__(self, settings: Settings) -> None:
         self.from_variables: dict[str, str] = {}
-        self._by_scheme: dict[str, str] = {}
+        self._by_scheme: dict[str, str | UsageError] = {}
         self._direct_domains: list[str] = []
         self._direct_networks: list[IPv4Network | IPv6Network] = []
         if settings.proxy is None:
@@ -48,8 +46,13 @@ class Proxies:
             self._by_scheme = dict.fromkeys(_FOR_SCHEME, settings.proxy)
 
     def for_origin(self, origin: str) -> str | None:
+        """Raises UsageError if the variable that counts for it cannot be used."""
         proxy = self._by_scheme.get(origin.partition(":")[0])
-        return None if proxy is None or self._is_direct(name_and_port(origin)[0]) else proxy
+        if proxy is None or self._is_direct(name_and_port(origin)[0]):
+            return None
+        if isinstance(proxy, UsageError):
+            raise UsageError(str(proxy))
+        return proxy
 
     def _read(self, environment: Mapping[str, str]) -> None:
         def first(names: Iterable[str]) -> tuple[str, str]:
@@ -60,8 +63,11 @@ class Proxies:
             return
         for scheme, names in _FOR_SCHEME.items():
             name, value = first(names)
-            if value:
-                self._by_scheme[scheme] = self.from_variables[name] = _proxy_url(name, value)
+            try:
+                if value:
+                    self._by_scheme[scheme] = self.from_variables[name] = _proxy_url(name, value)
+            except UsageError as error:
+                self._by_scheme[scheme] = error
         for entry in f"{_ALWAYS_DIRECT} {exceptions}".replace(",", " ").lower().split():
             try:
                 self._direct_networks.append(ip_network(entry.strip("[]"), strict=False))

@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from crawlrank.config.causes import Cause
+from crawlrank.config.errors import UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.addresses import (
     NAME_NOT_FOUND,
@@ -53,8 +54,13 @@ class Resolver:
             self._seed_sites.add(site_of(host.origin))
 
     async def _resolve(self, host: Host, is_seed: bool) -> None:
+        try:
+            is_proxied = bool(self._proxies.for_origin(host.origin))
+        except UsageError as error:
+            self.pending.discard(asyncio.current_task())
+            self._done(host, Problem(Cause.PROXY_REFUSED, str(error)))
+            return
         # Behind a proxy, names often resolve only there. One unknown here could be anything.
-        is_proxied = bool(self._proxies.for_origin(host.origin))
         is_vouched_for = self._settings.allow_private or site_of(host.origin) in self._seed_sites
         is_left_to_proxy = is_proxied and is_vouched_for
         endpoints, problem = await self._find(host.origin, () if is_left_to_proxy else _BACKOFFS)

@@ -90,12 +90,12 @@ def run_crawl(
 ) -> CrawlSummary:
     logins = dict(map(parse_typed, typed_seeds))
     if not path.exists():  # a mistake leaves no file behind
-        _check(with_variables(Settings(**chosen)), has_seeds=bool(logins))
+        _check(with_variables(Settings(**chosen), logins), has_seeds=bool(logins))
     with exclusive(path, "crawl"), open_place(path) as place:
         db = place.db
         resolved = settings_for(db, chosen)
-        settings = with_variables(resolved.settings)
         stored_seeds = [url for _, url, given in resume.read_seeds(db) if given]
+        settings = with_variables(resolved.settings, [*logins, *stored_seeds])
         _check(settings, has_seeds=bool(logins or stored_seeds))
         # Credentials go to the seeds that they came with; failing those, where they went before.
         earlier = get_meta(db, "credentials_for", [])

@@ -106,6 +106,11 @@ def traps(db: Connection, limit: int) -> Listing:
     )
 
 
+def skipped_as_actions(db: Connection) -> int:
+    query = "SELECT count(*) FROM frontier WHERE state = ?"
+    return int(db.execute(query, (State.ACTION,)).fetchone()[0])
+
+
 def skipped_for_lack_of_depth(db: Connection) -> int:
     query = "SELECT count(*) FROM frontier WHERE state = ? AND depth = ? AND flags & ?"
     return int(db.execute(query, (State.TOO_DEEP, NO_DEPTH, Flag.IN_SITEMAP)).fetchone()[0])

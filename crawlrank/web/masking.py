@@ -17,7 +17,7 @@ _AT_WORD_START = r"(?:[\w.-]{0,60}?(?:[_.-]|(?-i:(?=[A-Z][a-z]))))?"
 _SECRET_NAME = (
     rf"[\w.-]{{0,60}}?(?:token|secret|password|passwd|pwd|signature|credentials?|{_SESSION}"
     r"|(?:api|app|access|secret|private|auth|session|licen[cs]e)[_.-]?key)"
-    rf"|{_AT_WORD_START}(?:authorization|jwt|pass)"
+    rf"|{_AT_WORD_START}(?:authorization|jwt|pass|otp|pin)"
 )
 _DOUBTFUL_NAME = rf"{_AT_WORD_START}(?:key|auth|sig|sid|session)"
 _SMALL_LETTER = rf"(?:[a-z]|{_ESCAPE}[89A-F][\dA-F])"

@@ -109,11 +109,12 @@ def test_a_gate_before_many_pages_opens_them_all(serve, crawl, guarded, returns)
 
 
 @pytest.mark.parametrize("seed", ["", "enter?key=abc"])
-def test_a_login_cookie_from_the_site_keeps_the_crawl_off_links_that_act(serve, crawl, seed):
+def test_a_login_cookie_from_the_site_keeps_the_crawl_off_links_that_act(serve, crawl, cli, seed):
     home = page("/items/7/delete", "/logout", "/a")
     routes = {"/enter?key=abc": setting("k=1", "", 302, Location="/"), "*": lambda _: page()}
     site = serve(routes | {"/": home if seed else setting("sessionid=1", home)})
     assert crawl(site.url + seed).column("cause")["/logout"] == "action"
+    assert "skipped 2 links that may act" in cli("crawl", "site.db", "--delay", 0).err
     assert not {"/items/7/delete", "/logout"} & set(site.paths) and "/a" in site.paths
 
 

@@ -154,9 +154,15 @@ def test_an_unusable_variable(serve, crawl, monkeypatch, variable, value):
     site = serve({})
     monkeypatch.setenv(variable, value)
     with pytest.raises(UsageError, match=variable) as error:
-        crawl(site)
+        crawl(site, "http://shop.test/", "https://shop.test/")
     assert "sesame" not in str(error.value)
     assert site.connections == 0 and not Path("site.db").exists()
+
+
+def test_an_unusable_proxy_stops_only_the_hosts_that_need_it(serve, crawl, monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks5://127.0.0.1:9")
+    db = crawl(serve({"/": page(SHOP)}), scope="web", max_pages=9)
+    assert db.fetched() == {"/"} and db.column("cause")[SHOP] == "proxy_refused"
 
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "SSL_CERT_DIR"])
