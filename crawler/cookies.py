@@ -6,7 +6,7 @@ asked again with those of the way to it: the first seed, the folders above it, a
 """
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -15,13 +15,17 @@ from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job, SetCookies
 from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.urls import folders_above, origin_of, site_of
-from crawlrank.crawler.walls.answers import GONE, TEMPORARY, THIN, keeps_content
+from crawlrank.crawler.walls.answers import GONE, SHORT, TEMPORARY, THIN, keeps_content
 
 T = TypeVar("T")
 # By origin, the URLs that a later run asks for their cookies, and whether each is a seed's.
 Givers = dict[str, dict[str, bool]]
 
 _LOGIN_NAME = re.compile(r"(?i)sess|auth|log|token|sid|user|jwt|remember|account|identity|member")
+_CHOSEN_BY_LINK = re.compile(
+    r"(?i)[?&][^=&]*(key|token|auth|code|invite|secret|pass|preview|sess|sig)[^=&]*=|magic|log-?in"
+    r"|[/=](?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}"
+)
 _REMEMBERED = 2000  # URLs that set cookies, and redirects
 _LONGEST_WAY = 6
 _PROOFS = 2  # pages that needed the first seed's cookies, after which all get them
@@ -32,6 +36,9 @@ _VAIN_FOR_ANSWER, _VAIN_FOR_STATUS = 4, 20
 @dataclass(slots=True)
 class _Site:
     first: list[SetCookies] = field(default_factory=list)  # from the first seed and its redirects
+    latest: list[SetCookies] = field(default_factory=list)  # new values for those
+    entrances: list[SetCookies] = field(default_factory=list)  # from links on thin pages
+    thin: deque[tuple[Job, bytes]] = field(default_factory=lambda: deque(maxlen=_LONGEST_WAY))
     is_entered: bool = False  # that seed has answered
     proofs: int = 0
     names: set[frozenset[str]] = field(default_factory=set)  # of the cookies of its givers
@@ -88,6 +95,8 @@ class Cookies:
             given = SetCookies(job.url, visit.cookies)
             is_hop = visit.redirect_to or job.url in self._led_from or self.is_giver(job)
             is_folder = job.url.endswith("/") and "?" not in job.url and not visit.redirect_to
+            if job.then and not job.page and visit.redirect_to:  # asked for by `next_giver`
+                self._site(job.url).entrances = [given]
             if is_hop:
                 _remember(self._by_hop, _without_query(job.url), given)
             if is_folder:
@@ -105,10 +114,12 @@ class Cookies:
         cookies = [] if job.purpose is Purpose.SEED else site.first.copy()
         if visit.redirect_to or (400 <= status < 500 and status not in (*GONE, 408, 429)):
             cookies += filter(None, map(self._by_folder.get, folders_above(job.url)[::-1]))
-            cookies += self._of_redirects(job.url)
+            cookies += [*self._of_redirects(job.url), *site.latest]
         elif status not in GONE:  # the first pages show whether the site says less without them
             page = visit.page
-            if site.needs_first and job.cookie_header:
+            if page and len(page.text) < THIN and site.entrances and not site.proofs:
+                cookies += site.entrances
+            elif site.needs_first and job.cookie_header:
                 return ()
             if not page or (len(page.text) >= THIN and site.vain[status] >= _PROOFS):
                 return ()
@@ -120,6 +131,12 @@ class Cookies:
         site = self._site(job.url)
         if visit.page and without.page and visit.redirect_to == without.redirect_to:
             is_open = not keeps_content(without.page.title, without.page.text, visit.page)
+            # A link that sets a cookie may be a gate's, or a switch to another language.
+            if is_entrance := any(given in site.entrances for given in job.cookies):
+                is_open &= len(visit.page.text) > 3 * len(without.page.text)
+            if is_entrance and is_open:
+                site.first, site.proofs = list(job.cookies), _PROOFS
+                return visit
         else:
             is_open = visit.status == 304 or (visit.status or 0) // 100 == 2
             is_open |= visit.status in (*GONE, 301, 308) and visit.status != without.status
@@ -141,7 +158,7 @@ class Cookies:
                 (job, visit.status not in (301, 308)),
             ]
             _remember(self._led_from, target, sources)
-        turned_away: dict[int, Job] = {}
+        turned_away = {source.page: source for source in self._gates_before(job, visit)}
         urls = [job.url] if visit.cookies else []
         for _ in range(_LONGEST_WAY if urls else 0):
             sources = [source for url in urls for source in self._led_from.get(url, ())]
@@ -152,6 +169,17 @@ class Cookies:
                 if is_detour and is_hopeful and source is not job:
                     turned_away[source.page] = source
         return list(turned_away.values())
+
+    def _gates_before(self, job: Job, visit: Visit) -> list[Job]:
+        """The thin pages that link to this redirect, as an age check does."""
+        site = self._site(job.url)
+        if visit.page and len(visit.page.text) < THIN and len(visit.page.targets) < SHORT:
+            site.thin.append((job, visit.page.targets))
+        if not (visit.cookies and visit.redirect_to) or site.entrances:
+            return []
+        gates = [gate for gate, urls in site.thin if job.url.encode() in urls.split(b"\n")]
+        site.entrances += [SetCookies(job.url, visit.cookies)] * bool(gates)
+        return gates
 
     def _of_redirects(self, url: str) -> list[SetCookies]:
         way, before, after = [url], url, url
@@ -166,7 +194,7 @@ class Cookies:
         if visit.cookies and (visit.status or 0) < 400:
             site.first.append(SetCookies(job.url, visit.cookies))
             # A link with a key in it: the user wants the site as that cookie shows it.
-            if "?" in job.url or (visit.redirect_to and job.url != job.host.origin + "/"):
+            if _CHOSEN_BY_LINK.search(job.url, len(job.host.origin)):
                 site.proofs = _PROOFS
         site.is_entered = not visit.redirect_to and (visit.status or 400) < 400
 
@@ -187,6 +215,9 @@ class Cookies:
             sessions = set(filter(_LOGIN_NAME.search, _names(site.first)))
             if renewed := [header for header in visit.cookies if _name(header) in sessions]:
                 site.first = [*site.first[:_LONGEST_WAY], SetCookies(job.url, renewed)]
+        known = _names(site.first)
+        if changed := [header for header in visit.cookies if _name(header) in known]:
+            site.latest = [SetCookies(job.url, changed)]  # only for a page that refuses the old
 
     def _site(self, url: str) -> _Site:
         name = site_of(origin_of(url))

@@ -68,7 +68,7 @@ class Engine:
     def close(self, *, is_done: bool) -> None:
         """After `run`. It is done if it ran out of URLs to ask for."""
         crawl, counts = self._crawl, self.recorder.counts
-        has_left_pages = self._dispatcher.walls.close()
+        has_left_pages = self._dispatcher.walls.close(is_done=is_done)
         problems = (
             crawl.hosts.by_id[crawl.frontier.host.item(page)].parked for page in crawl.seeds
         )

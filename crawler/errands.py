@@ -105,7 +105,8 @@ class SitemapErrands:
         self._unread: set[str] = set()
         self._fruitless: defaultdict[Host, dict[str, int]] = defaultdict(dict)  # with their nesting
         self._redirected_from: dict[str, Job] = {}
-        self._reads_all = False
+        self._listing: set[str] = set()  # those that listed pages when they were last read
+        self.has_lost_one = self._reads_all = False
         self._round = 0
 
     def load(self, seeds: list[str], *, read_again: bool, in_doubt: bool = False) -> None:
@@ -113,6 +114,7 @@ class SitemapErrands:
         self._round = sitemap_hreflangs.next_round(self._store.db) if self._reads_all else 0
         self._known.update(seeds)  # a seed is read as a sitemap if it is one
         for url, nesting, listed, problem in resume.read_sitemaps(self._store.db):
+            self._listing.update([url] * bool(listed))
             is_settled = listed or (problem in _ABSENT and not in_doubt)
             if self._settings.sitemaps and (read_again or not is_settled):
                 self._send(url, nesting)
@@ -190,6 +192,7 @@ class SitemapErrands:
             self._unread.add(job.url)
         self._store.batch.sitemaps[job.url] = (job.hops, listed, problem)
         if not listed:
+            self.has_lost_one |= job.url in self._listing and problem is not None
             self._fruitless[job.host][job.url] = job.hops
         if problem in (None, *_ABSENT):
             self._unread.discard(job.url)

@@ -123,6 +123,12 @@ class Frontier:
         self.queued += queues.push(self._rows, self._roots, pages)
         return hosts
 
+    def put_next(self, page: int, source: int) -> None:
+        """Give a page that is in its queue the place that the source had."""
+        if self._rows["before"].item(page):
+            self._priority[page] = max(self._priority.item(page), self._priority.item(source))
+            self.push(np.array([page], np.int32))
+
     def pop(self, host: int) -> int:
         """The best page of a host that has some."""
         self.queued -= 1

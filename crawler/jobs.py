@@ -30,6 +30,7 @@ class Job:
     cookies: tuple[SetCookies, ...] = ()  # for a second try
     without_cookies: Visit | None = None  # what the first try gave
     ask_next_run: bool = False  # although its outcome stands
+    is_duplicate: bool = False  # as it was recorded
     overwrites: bool = False  # whatever it brings replaces what is stored
     then: Callable[[Visit], None] | None = None  # takes the visit of a check, which is no page's
 

@@ -24,7 +24,7 @@ _LOG_IN = "give a login with --auth or --header 'Cookie: …'"
 _ADVICE: dict[str, str] = {
     Cause.WALL: "Run again when the site is back. For a bot check, try a longer --delay or have"
     f" the site allow your --user-agent; for a private site, {_LOG_IN}. If these are the real"
-    " pages, add --accept-changes",
+    " pages, add --accept-changes, or --exclude them",
     Cause.FORBIDDEN: f"Have the site allow your --user-agent, or {_LOG_IN}",
     Cause.LOGIN: f"To crawl behind it, {_LOG_IN}",
     Cause.LONG_WAIT: "Run again after that wait",

@@ -71,6 +71,15 @@ class Recorder:
         if visit.listing:
             self._crawl.sitemaps.take(visit.listing, 0)
 
+    def look_at(self, job: Job, url: str) -> int:
+        """Fetch next the target of a redirect that is not recorded yet. Returns its id."""
+        frontier, url = self._frontier, self._crawl.clean(job.host, url)
+        target = self._discovery.add_one(url, REACHED, frontier.depth.item(job.page), hops=1)
+        if not self._store.fetch(target):
+            self._named_by_walls.add(target)  # unless the redirect is recorded in the end
+            frontier.put_next(target, job.page)
+        return target
+
     def revoke(self, job: Job, found: range = range(0)) -> bool:
         """Undo a page's visit, if that still stands. `found` are the URLs that it brought."""
         page, frontier, store = job.page, self._frontier, self._store
@@ -79,7 +88,7 @@ class Recorder:
             return False
         self.counts["pages"] -= 1
         self.counts["errors"] -= not fetch.status or fetch.status >= 400
-        self.counts["duplicates"] -= page in store.batch.copies or store.is_copy(page)
+        self.counts["duplicates"] -= job.is_duplicate
         self.counts["new"] -= self._crawl.is_refresh
         job.host.pace.pages -= 1
         self._erase(page)
@@ -158,7 +167,9 @@ class Recorder:
         if read:
             targets, flags, passes_cash = self._take_content(job, read, canonical)
             link_flags, percent = read.link_flags, percent if passes_cash else 0
-        redirect_to = visit.redirect_to and self._follow(job, visit.redirect_to, flags)
+        redirect_to = visit.redirect_to and self._follow(
+            job, visit.redirect_to, visit.status, flags
+        )
         if redirect_to:
             targets, link_flags, percent = np.array([redirect_to], np.int32), FOLLOWED, 100
         frontier.visit(page, targets, link_flags, percent)
@@ -174,6 +185,7 @@ class Recorder:
         crawl, page, frontier = self._crawl, job.page, self._frontier
         is_duplicate = bool(read.signature and crawl.twins.check(page, read.text, read.signature))
         self.counts["duplicates"] += is_duplicate
+        job.is_duplicate = is_duplicate
         if "?" in job.url and (
             name := crawl.sessions.observe(job.host, job.url, read, is_duplicate)
         ):
@@ -201,13 +213,15 @@ class Recorder:
             not is_duplicate and not (is_stale and canonical not in (None, job.url)),
         )
 
-    def _follow(self, job: Job, url: str, flags: int) -> int:
+    def _follow(self, job: Job, url: str, status: int | None, flags: int) -> int:
         frontier, crawl = self._frontier, self._crawl
         url = crawl.clean(crawl.hosts.at(origin_of(url)), url)
         hops = min(frontier.hops.item(job.page) + 1, limits.REDIRECTS + 1)
         if frontier.flags.item(job.page) & Flag.SEED:
             flags |= Flag.SEED
-            flags &= ~Flag.VOUCHED if leads_to_sign_in(job.url, url) else 0xFF  # see `seeds.judged`
+            flags &= (
+                ~Flag.VOUCHED if leads_to_sign_in(job.url, url, status) else 0xFF
+            )  # see `seeds.judged`
         return self._discovery.add_one(url, flags, frontier.depth.item(job.page), hops)
 
     def _check_for_loop(self, fetch: Fetch) -> None:

@@ -61,6 +61,8 @@ def obstacle(job: Job, visit: Visit, old_target: str | None, old_size: int) -> P
     is_gone = visit.status in GONE and job.purpose is not Purpose.SEED  # a seed's is an outage
     if visit.has_failed or ((visit.status or 0) >= 400 and not is_gone):
         return visit.problem
+    if visit.redirect_to == job.url != old_target:
+        return Problem(Cause.REDIRECT_LOOP, "redirect loop")
     if visit.redirect_to and not old_target and is_login_url(visit.redirect_to):
         return Problem(Cause.LOGIN, "a redirect to a login page")
     if visit.status in TEMPORARY and visit.redirect_to != old_target:

@@ -8,7 +8,7 @@ from crawlrank.config.causes import Cause
 from crawlrank.crawler.frontier import Frontier
 from crawlrank.crawler.messages import Visit
 from crawlrank.crawler.urls import origin_of, site_of
-from crawlrank.crawler.walls.answers import THIN
+from crawlrank.crawler.walls.answers import SHORT, THIN
 from crawlrank.storage.batch import Fetch
 from crawlrank.storage.checkpoint import Checkpoint
 from crawlrank.storage.codes import Flag, State
@@ -16,24 +16,25 @@ from crawlrank.storage.codes import Flag, State
 _LOGIN_URL = re.compile(r"(?i)/(wp-)?(log-?[io]n|sign[_-]?in)(\.\w+|/)?($|\?)|://(login|signin)\.")
 # Providers of single sign-on ask for the password only on a later page.
 _PROVIDER = re.compile(
-    r"(?i)://(accounts?|auth|idp|sso)[.-]|/(oauth2?|authorize|saml2?|openid-connect|sso|cas)[/?]"
+    r"(?i)://(accounts?|auth|idp|sso)[.-]|/(oauth2?|authorize|saml2?|openid-connect|sso)[/?]"
     r"|[?&](SAMLRequest|client_id|redirect_uri|wtrealm|openid\.mode)="
 )
+_RETURN = r"(return|redirect|next|continue|back|goto|dest)\w*"
 
 
 def is_login_url(url: str) -> bool:
     return bool(_LOGIN_URL.search(url))
 
 
-def leads_to_sign_in(source: str, target: str) -> bool:
+def leads_to_sign_in(source: str, target: str, status: int | None) -> bool:
     """Whether a redirect goes to another site that means to send the visitor back."""
     site = site_of(origin_of(source))
     if site == site_of(origin_of(target)):
         return False
-    way_back = re.search(
-        rf"[?&](?!utm_|ref)[^=&]*=[^&]*//(www\.)?{re.escape(site)}", unquote(unquote(target))
-    )
-    return bool(way_back or is_login_url(target) or _PROVIDER.search(target))
+    address = rf"(?!utm_|ref|from=|source=|via=)[^=&]*=[^&]*//(www\.)?{re.escape(site)}"
+    way_back = re.search(rf"(?i)[?&]({address}|{_RETURN}=/)", unquote(unquote(target)))
+    is_detour = status not in (301, 308) and bool(way_back or _PROVIDER.search(target))
+    return is_detour or is_login_url(target)
 
 
 def judged(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
@@ -46,7 +47,8 @@ def judged(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
     if not page or visit.redirect_to:
         return visit
     # A site's own front page may well have a login box beside its content.
-    is_form = page.login_form and (is_login_url(url) or len(page.text) < THIN)
+    longest = THIN if is_home or url == origin_of(url) + "/" else 2 * SHORT
+    is_form = page.login_form and (is_login_url(url) or len(page.text) < longest)
     if is_form or not (is_home or flags & Flag.VOUCHED):
         return Visit(visit.ticket, visit.status, Cause.LOGIN, "a login page")
     return visit
@@ -67,4 +69,5 @@ def may_be_notice(fetch: Fetch, store: Checkpoint, frontier: Frontier) -> bool:
     """Whether it is a thin page that has led nowhere."""
     if fetch.digest is None or len(store.text(fetch.id) or b"") >= THIN:
         return False
-    return bool((frontier.state[store.followed_targets(fetch.id)] > State.FAILED).all())
+    targets = store.followed_targets(fetch.id)
+    return bool((frontier.state[targets[targets != fetch.id]] > State.FAILED).all())

@@ -58,7 +58,7 @@ class CrawlState:
         self.is_refresh = False
         self._cut_short: list[int] = []  # hosts that stopped the last refresh
         self.seeds: dict[int, str] = {}  # as the user gave them, in any run
-        self._fetch_order = get_meta(store.db, "fetch_order", 0)
+        self._fetch_order = self.earlier_fetches = get_meta(store.db, "fetch_order", 0)
         self._judged_under = get_meta(store.db, "rules")
 
     def load_seeds(self) -> None:

@@ -49,6 +49,14 @@ WALLS = {
     ),
     "counting": lambda _: f"<title>排队中</title><p>您 的 号码 是 {next(_counter) % 999}，请 稍候",  # noqa: RUF001
     "under each title": lambda r: page(*MENU, text="For members only.", title=prose(r.path, 3)),
+    "naming each page": lambda r: (
+        f"<h1>{prose(r.path, 2)}</h1>Fatal error: could not load the article"
+    ),
+    "with a way home": lambda r: _challenge(r) + "<a href=/>Home</a>",
+    "loop": lambda r: redirect(r.path, 301),
+    "with a language switch": lambda r: page(
+        "/", r.path + "?lang=de", f"/de{r.path}", text="Back soon, we promise."
+    ),
     "empty": lambda _: "",
     "json": lambda _: Reply('{"error": "down"}', type="application/json"),
     "challenge": _challenge,

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from crawlrank.analysis import minhash
+from crawlrank.config.causes import Cause
 from crawlrank.crawler.messages import Page, Visit
 from crawlrank.crawler.retries import may_pass
 from crawlrank.crawler.urls import origin_of, site_of
@@ -19,7 +20,9 @@ TEMPORARY = (302, 303, 307)
 THIN, SHORT = 400, 1500
 
 _SAME_TEXT, _RELATED_TEXT = 0.8, 0.25  # shares of two signatures that agree
-_COMPARED_BYTES = 20_000
+_COMPARED_BYTES, _TELLING_WORDS = 20_000, 8
+_MOST_LINKS = 30  # of a bare page, to other sites
+_SHRUNK = ("shrunk",)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _NUMBER = re.compile(r"[\w-]*\d[\w-]*")
 # Request ids, addresses, dates and times. A short number may be all that tells two pages apart.
@@ -39,21 +42,30 @@ class Kind(IntEnum):
 class Answer:
     """It keeps no more of a visit than a comparison needs."""
 
+    text: bytes | None = None  # of a short page
+    is_active = False  # it has a script, reloads itself or asks for a password
+    is_bare = False  # it says little, and has no link into its site
+    is_challenge = False  # bare and active, or a redirect that carries the way back
+    is_dead_end = False  # it links at most to the home page
+    asks_for_login = has_pictures = reloads = False
+    # Answers that are alike share one of these.
+    key: object
+    wording: int | None = None  # for a wall within a site's template that keeps each page's title
+    contrast: object = None  # how it differs from what was expected, for one whose words vary
+
     def __init__(self, url: str, visit: Visit) -> None:
         self.url, self.status = url, visit.status
-        self.is_passing = may_pass(visit)
-        self.is_bare = self.is_challenge = self.asks_for_login = False
-        self.text: bytes | None = None  # of a short page
+        self.is_passing, self.redirects = may_pass(visit), bool(visit.redirect_to)
         self._reason, self._place, self._signature = visit.reason, "", None
         page = visit.page or visit.error_page
         self._title = (page and page.title) or ""
         if page and len(page.text) < SHORT:
             self._read_short(page, is_aside=visit.noindex or bool(visit.retry_after))
-        self.key: object  # answers that are alike share it, or else their `wording`
-        self.wording = None
         if visit.has_failed or (visit.status or 0) >= 400:
             self.kind = Kind.MISSING if visit.status in GONE else Kind.ERROR
             self.key = visit.cause or visit.status
+        elif visit.redirect_to == url:
+            self.kind, self.key, self._reason = Kind.ERROR, Cause.REDIRECT_LOOP, "redirect loop"
         elif visit.redirect_to:
             self._place, _, query = visit.redirect_to.partition("?")
             self.kind, self.key = Kind.REDIRECT, (_TOKEN.sub("", self._place),)
@@ -62,7 +74,7 @@ class Answer:
             self._signature = page.signature
             title = self._without_echo(self._title) if "/" in self._title else self._title
             self.kind, self.key = Kind.PAGE, _NUMBER.sub("", title)
-            if self.text:  # a wall within a site's template may keep each page's title
+            if self.text:
                 self.wording = hash(_VOLATILE.sub("", self._without_echo(self.text.decode())))
         else:
             self._place = visit.content_type or "no type"
@@ -77,23 +89,53 @@ class Answer:
         quoted = f' "{words[:80]}"' if words else ""
         if self.kind is Kind.PAGE:
             return f"the page{quoted}" if words else "an empty page"
-        return self._reason or f"HTTP {self.status}{quoted}"
+        return f"no page ({self._reason})" if self._reason else f"HTTP {self.status}{quoted}"
 
     @property
     def is_thin(self) -> bool:
         return self.text is not None and (len(self.text) < THIN or self.is_bare)
+
+    @property
+    def has_shrunk(self) -> bool:
+        return self.contrast is _SHRUNK
+
+    def contrast_with_site(self, usual_size: float) -> None:
+        if self.kind is Kind.PAGE and self.is_thin and _is_much_less(self.text, usual_size):
+            self.contrast = _SHRUNK
+
+    def contrast_with_stored(self, title: str | None, text: bytes) -> None:
+        if self.kind is not Kind.PAGE or self.text is None:
+            return
+        own = _words(self.text)
+        if len(own) >= _TELLING_WORDS and len(own & _words(text)) >= 0.9 * len(own):
+            return  # a part of what it said, as under a new --content-selector
+        if _is_much_less(self.text, len(text)):
+            self.contrast = _SHRUNK
+        elif self._title != (title or ""):
+            self.contrast = ("new title", self._title)
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether it is no more than a line or two."""
+        is_plain = self.text is not None and not (self.has_pictures or self._targets)
+        return is_plain and len(self.text or b"") < THIN // 2
 
     def leads_to(self, other: "Answer") -> bool:
         return self.kind is Kind.REDIRECT and _plain(self._place) == _plain(other.url)
 
     def repeats(self, first: "Answer") -> bool:
         """Whether a second request has brought the same, or at least nothing better."""
+        if first.kind is Kind.ERROR and first.redirects:  # where it ends was seen only then
+            return self.redirects
         is_as_bare = first.kind is self.kind is Kind.PAGE and first.is_bare and self.is_bare
-        return self.is_like(first) or (is_as_bare and first.key == self.key)
+        is_as_poor = (
+            first.contrast is not None and self.kind is Kind.PAGE and self._resembles(first)
+        )
+        return self.is_like(first) or (is_as_bare and first.key == self.key) or is_as_poor
 
     def is_like(self, other: "Answer") -> bool:
-        if self.wording is not None and self.wording == other.wording and self.key != other.key:
-            return self._links(other.url) == other._links(self.url)
+        if self.wording is not None and self.wording == other.wording:
+            return self.has_shrunk or other.has_shrunk or self._has_links_of(other)
         if (self.kind, self.key) != (other.kind, other.key):
             return False
         if self.kind is not Kind.PAGE:
@@ -102,18 +144,31 @@ class Answer:
         has_signatures = is_long or min(len(self.text or b""), len(other.text or b"")) >= THIN
         if has_signatures and self._agreement(other) < (_SAME_TEXT if is_long else _RELATED_TEXT):
             return False
-        if self._own_words - other.words and other._own_words - self.words:
+        if self._is_told_from(other):
             return False
-        if is_long:
-            return True
-        if self._links(other.url) != other._links(self.url):
+        return is_long or (self._has_links_of(other) and self._has_words_of(other))
+
+    def differs_as(self, other: "Answer") -> bool:
+        """Whether both fall short in one way, as errors that quote each page's heading do."""
+        if self.contrast is None or self.contrast != other.contrast or not self._resembles(other):
             return False
+        return self.has_shrunk or not self._is_told_from(other)
+
+    def _resembles(self, other: "Answer") -> bool:
+        if self.text is None or other.text is None or not self._has_links_of(other):
+            return False
+        ours, theirs = _words(self.text), _words(other.text)
+        return len(ours & theirs) >= max(3, max(len(ours), len(theirs)) // 4)
+
+    def _is_told_from(self, other: "Answer") -> bool:
+        return bool(self._own_words - other.words and other._own_words - self.words)
+
+    def _has_words_of(self, other: "Answer") -> bool:
         shared = len(self.words & other.words)
+        most_words, most_numbers = min(1 + shared // 10, shared // 3), max(1, shared // 5)
         for only in (self.words - other.words, other.words - self.words):
             numbers = sum(map(str.isdigit, only))  # a counter, or the minutes to wait
-            if numbers > max(1, shared // 5) or len(only) - numbers > min(
-                1 + shared // 10, shared // 3
-            ):
+            if numbers > most_numbers or len(only) - numbers > most_words:
                 return False
         return True
 
@@ -127,21 +182,41 @@ class Answer:
         """Those that its URL has too, as `17` in a page "Photo 17" at `/photos/17`."""
         return self.words.intersection(_WORD.findall(unquote(_path(self.url)).lower()))
 
-    def _links(self, other_url: str) -> set[str]:
-        """By their last parts, which neither a relative href nor a return address alters."""
-        own = (self.url, other_url)
-        urls = (_RETURN_ADDRESS.sub("", url) for url in self._targets.decode().splitlines())
-        return {
-            _TOKEN.sub("", url.rstrip("/").rpartition("/")[2]) for url in urls if url not in own
-        }
+    def _has_links_of(self, other: "Answer") -> bool:
+        own = (self.url, other.url)
+        return self._link_endings(own) == other._link_endings(own)
+
+    def _link_endings(self, but: tuple[str, ...]) -> set[str]:
+        """Neither a relative href alters them, nor one to this page in another language."""
+        names = {_plain(_path(url)).rpartition("/")[2] for url in but}
+        endings = (
+            _path(url).rstrip("/").rpartition("/")[2] for url in self._links if url not in but
+        )
+        parts = (ending.partition("?") for ending in endings)
+        return {_TOKEN.sub("", ("" if last in names else last) + query) for last, _, query in parts}
+
+    @cached_property
+    def _links(self) -> list[str]:
+        """Into the site. One to the same address with a token, to try again, is none."""
+        site, itself = site_of(origin_of(self.url)), self.url.partition("?")[0]
+        return [
+            _RETURN_ADDRESS.sub("", url)
+            for url in self._targets.decode().splitlines()
+            if site_of(origin_of(url)) == site
+            and not (url.partition("?")[0] == itself and _TOKEN.search(url))
+        ]
 
     def _read_short(self, page: Page, *, is_aside: bool) -> None:
         self.text, self._targets = page.text, page.targets
-        self.asks_for_login = page.login_form
-        acts = bool(page.traits & Trait.SCRIPT or page.reloads or page.login_form)
-        is_slight = acts or (len(page.text) < THIN and not page.traits & Trait.PICTURES)
-        self.is_bare = is_slight and not _leads_into_site(self.url, page.targets)
-        self.is_challenge = self.is_bare and (acts or is_aside)
+        self.asks_for_login, self.reloads = page.login_form, page.reloads or is_aside
+        self.has_pictures = bool(page.traits & Trait.PICTURES)
+        self.is_active = bool(page.traits & Trait.SCRIPT or page.reloads or page.login_form)
+        is_slight = self.is_active or (len(page.text) < THIN and not self.has_pictures)
+        if is_slight and page.targets.count(b"\n") < _MOST_LINKS:
+            onward = set(self._links) - {self.url}
+            self.is_dead_end = all(_path(url) == "/" for url in onward)
+            self.is_bare = self.is_dead_end and (self.is_active or not onward)
+        self.is_challenge = self.is_bare and (self.is_active or is_aside)
 
     def _without_echo(self, text: str) -> str:
         path = _path(self.url)
@@ -158,12 +233,9 @@ class Answer:
 
 def keeps_content(title: str | None, text: bytes, page: Page) -> bool:
     """Whether a page still says most of what it did under that title, whatever it has gained."""
-    old, new = (
-        set(_WORD.findall(part[:_COMPARED_BYTES].decode(errors="ignore").lower()))
-        for part in (text, page.text)
-    )
+    old, new = _words(text), _words(page.text)
     kept = len(old & new) / len(old) if old else float(not new)
-    return kept >= 0.75 if title == page.title else kept >= 0.9 and len(old) >= 8
+    return kept >= 0.75 if title == page.title else kept >= 0.9 and len(old) >= _TELLING_WORDS
 
 
 def _plain(url: str) -> str:
@@ -181,11 +253,9 @@ def _returns_to(url: str, query: str) -> bool:
     return any(value in (path, unquote(url)) for value in values)
 
 
-def _leads_into_site(url: str, targets: bytes) -> bool:
-    """A link to try the same address again, perhaps with a token, does not."""
-    site, itself = site_of(origin_of(url)), url.partition("?")[0]
-    for target in targets.decode().splitlines():
-        is_retry = target == url or (target.partition("?")[0] == itself and _TOKEN.search(target))
-        if not is_retry and site_of(origin_of(target)) == site:
-            return True
-    return False
+def _words(text: bytes) -> set[str]:
+    return set(_WORD.findall(text[:_COMPARED_BYTES].decode(errors="ignore").lower()))
+
+
+def _is_much_less(text: bytes | None, size: float) -> bool:
+    return text is not None and size >= THIN and 3 * len(text) < size

@@ -5,23 +5,25 @@ import time
 from collections.abc import Callable
 
 from crawlrank.config.causes import Cause
+from crawlrank.config.wording import counted
 from crawlrank.crawler import refresh
 from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job
-from crawlrank.crawler.messages import Problem, Purpose, Visit
+from crawlrank.crawler.messages import Problem, Visit
 from crawlrank.crawler.recorder import Recorder
 from crawlrank.crawler.retries import may_pass
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import folder_of, folders_above
-from crawlrank.crawler.walls.answers import Answer, Kind
+from crawlrank.crawler.walls.answers import SHORT, Answer, Kind
 from crawlrank.crawler.walls.checks import Checks, Finding, Verdict
 from crawlrank.crawler.walls.holding import Holding
 from crawlrank.crawler.walls.probes import Asking, Probes
-from crawlrank.crawler.walls.suspects import FEW, Group, RecentGroups, Suspect, Watch
+from crawlrank.crawler.walls.suspects import FEW, Group, RecentGroups, Suspect, Watch, has_seed
 from crawlrank.crawler.walls.witnesses import Witnesses
 
 log = logging.getLogger(__name__)
 
+_EXAMPLES = 3
 _WALLED_IN_A_ROW = 10  # after these, the rest of a folder is not asked for
 _OWN_FAILURES = (
     Cause.TOO_LARGE,
@@ -30,7 +32,7 @@ _OWN_FAILURES = (
     Cause.INVALID_URL,
     Cause.LOGIN,
 )
-_MESSAGE_TYPES = (None, "text/plain", "application/json")
+_MESSAGE_TYPES = (None, "text/plain", "application/json", "application/xml", "text/xml")
 
 
 class Walls:
@@ -48,6 +50,7 @@ class Walls:
         self._holding = Holding(crawl, recorder, self.probes, self.take)
         self._watches: dict[Host, Watch] = {}
         self._recent = RecentGroups()
+        self._in_doubt: dict[Group, None] = {}
         self._has_warned = False
 
     def take(self, job: Job, visit: Visit) -> None:
@@ -62,7 +65,7 @@ class Walls:
         elif previous and not job.overwrites and refresh.is_as_stored(job, visit, crawl.store):
             self._recorder.record(job, visit)
             if previous.succeeded and not previous.redirect_to:
-                self._note_good(watch, job)
+                self._note_good(watch, job, visit)
         elif _is_its_own(job, visit):
             self._recorder.record(job, visit)
         else:
@@ -71,7 +74,7 @@ class Walls:
     def skips(self, host: Host, page: int, url: str) -> bool:
         """Whether the URL is in a folder that has lately given nothing but a wall."""
         watch = self._watches.get(host)
-        if watch and watch.walled and watch.walled[folder_of(url)] >= _WALLED_IN_A_ROW:
+        if watch and watch.is_witnessed and watch.walled[folder_of(url)] >= _WALLED_IN_A_ROW:
             self._holding.leave(page)
             return True
         return False
@@ -111,7 +114,7 @@ class Walls:
             elif group.is_doubtful or group.unvouched:
                 self._holding.withhold(group)
 
-    def close(self) -> bool:
+    def close(self, *, is_done: bool) -> bool:
         """The run ends. Returns whether pages that had their turn are left for the next."""
         self._holding.release_singles()
         is_left = bool(self._holding.left or self.probes.under_way)
@@ -119,34 +122,49 @@ class Walls:
             for member in group.members:
                 if member.held:
                     is_left = True
-                elif group.is_in_doubt and not member.is_vouched:
-                    self._crawl.doubt(member.job.page)
-                elif not group.is_doubtful:
+                elif not member.is_vouched and self._asks_next_run(group, member):
+                    continue
+                elif is_done and not group.is_doubtful:
                     self._crawl.confirm(member.job.page)
+        for group in [group for group in self._in_doubt if group.total > FEW and not group.is_wall][
+            :_EXAMPLES
+        ]:
+            log.warning(
+                "%s, such as %s, give %s; in case that is a wall, the next run asks again",
+                *(counted(group.total, "URL"), group.sample.url, group.sample),
+            )
         self._recorder.close()
         return is_left
 
     def _suspect(self, watch: Watch, job: Job, visit: Visit) -> None:
         answer = Answer(job.url, visit)
+        if job.previous and job.previous.digest is not None and not job.overwrites:
+            answer.contrast_with_stored(job.previous.title, self._crawl.store.text(job.page) or b"")
+        else:
+            answer.contrast_with_site(watch.usual_size)
         group = self._recent.group_for(watch, answer)
         if group.is_wall:
             self._holding.leave_at_wall(watch, job)
             return
         self._holding.admit(group, Suspect(job, answer, time.monotonic()), visit)
         if answer.kind is Kind.PAGE and group.is_single:
-            self._note_good(watch, job)
+            self._note_good(watch, job, visit)
         if answer.kind is not Kind.PAGE or answer.is_thin or group.total > 1:
             watch.last = group
         if group.is_due:
             self._send_for_check(group, is_final=False)
 
-    def _note_good(self, watch: Watch, job: Job) -> None:
+    def _note_good(self, watch: Watch, job: Job, visit: Visit) -> None:
         if not self._witnesses.may_be_one(job.page):
             return
         if not watch.latest_good and self.doubts_robots(job.host):
             self._crawl.robots.read_again(job.host)
         folder, watch.latest_good = folder_of(job.url), job
         self._witnesses.note(watch, folder, job)
+        watch.good_pages += 1
+        if visit.page:  # one very long page must not make all others look thin
+            size = min(len(visit.page.text), 2 * SHORT)
+            watch.usual_size += (size - watch.usual_size) / min(watch.good_pages, 10)
         if job.previous:
             watch.refreshed[folder] += 1
         if watch.walled:
@@ -163,9 +181,18 @@ class Walls:
             has_more = self._crawl.frontier.best_priority(watch.host.id) is not None
             return [group for group in groups if _cannot_wait(group, has_more)]
         last, watch.last = watch.last, None
-        if last and last.members and watch.latest_good and watch.host.robots_answer:
-            groups += [last] * (last not in groups)
+        if last and last.members and last not in groups and self._is_worth_a_look(last):
+            groups.append(last)
         return groups
+
+    def _is_worth_a_look(self, group: Group) -> bool:
+        """For a host's very last answer, which no later one speaks for."""
+        good, depth = group.watch.latest_good, self._crawl.frontier.depth.item
+        if not good or group.watch.host.robots_answer:
+            return bool(good)
+        # It may have cut off a series, in which each page leads to the next.
+        page = group.members[-1].job.page
+        return group.sample.kind is Kind.MISSING and depth(page) > depth(good.page) > FEW
 
     def _send_for_check(self, group: Group, *, is_final: bool) -> None:
         if not group.is_checking:
@@ -193,6 +220,7 @@ class Walls:
             self._holding.ask_afresh(group)
         elif finding in (Finding.SITE_WALL, Finding.PART_WALL):
             problem = _problem(verdict, group)
+            group.watch.is_witnessed |= verdict.evidence is not None
             self._holding.withhold(group)
             (self._park if finding is Finding.SITE_WALL else self._crawl.hosts.note)(host, problem)
         else:
@@ -204,25 +232,26 @@ class Walls:
     def _keep_in_doubt(self, group: Group, checked: list[Suspect], *, is_unwitnessed: bool) -> None:
         """A wall that stood before the crawl came shows only by going, so the next run looks."""
         sample = group.sample
-        group.is_in_doubt |= is_unwitnessed and group.may_hide_a_part(checked)
-        for member in (*checked, *group.cleared) if group.is_in_doubt else ():
-            has_had_its_look = member.job.overwrites and group.watch.latest_good
-            if not member.is_loss and not has_had_its_look:
-                self._crawl.doubt(member.job.page)
-        is_bare_seed = sample.kind is Kind.PAGE and sample.is_bare and _has_seed(checked)
+        group.is_in_doubt |= (is_unwitnessed or group.is_odd) and group.may_hide_a_part(checked)
+        for member in (*checked, *group.cleared):
+            if self._asks_next_run(group, member) and sample.kind is not Kind.MISSING:
+                self._in_doubt[group] = None
+        is_bare_seed = sample.kind is Kind.PAGE and sample.is_bare and has_seed(checked)
         if is_unwitnessed and is_bare_seed and not self._has_warned:
             self._has_warned = True
             log.warning("the seed %s gives %s, with no link into its site", sample.url, sample)
 
-
-def _has_seed(members: list[Suspect]) -> bool:
-    return any(member.job.purpose is Purpose.SEED for member in members)
+    def _asks_next_run(self, group: Group, member: Suspect) -> bool:
+        has_had_its_look = member.job.overwrites and group.watch.confirmed
+        if is_asked := group.is_in_doubt and not member.is_loss and not has_had_its_look:
+            self._crawl.doubt(member.job.page)
+        return is_asked
 
 
 def _cannot_wait(group: Group, has_more: bool) -> bool:
     """At the end of a budget. Or held pages would use up the budget of every later run."""
     if not any(member.held for member in group.members):
-        return _has_seed(group.members)
+        return has_seed(group.members)
     is_plain = group.sample.kind is not Kind.PAGE and not group.unvouched
     return not has_more or is_plain or group.is_single or group.total > FEW
 

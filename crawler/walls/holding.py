@@ -18,6 +18,7 @@ from crawlrank.config.causes import Cause
 from crawlrank.crawler.jobs import Job
 from crawlrank.crawler.messages import Problem, Visit
 from crawlrank.crawler.recorder import Recorder
+from crawlrank.crawler.seeds import is_login_url
 from crawlrank.crawler.state import CrawlState
 from crawlrank.crawler.urls import folder_of
 from crawlrank.crawler.walls.answers import TEMPORARY, THIN, Answer, Kind
@@ -46,6 +47,7 @@ class Holding:
         self._crawl, self._recorder, self._probes, self._take = crawl, recorder, probes, take
         self._singles: deque[tuple[Group, int]] = deque()  # with their sizes
         self._held_bytes = 0
+        self._moves: dict[int, int] = {}  # the held redirects' targets
         self._tries: Counter[int] = Counter()
 
     def admit(self, group: Group, member: Suspect, visit: Visit) -> None:
@@ -55,6 +57,8 @@ class Holding:
             group.add(member)
             watch.groups[group] = None
             self._queue_if_single(group, visit)
+            if group.is_single and not job.overwrites:
+                self._look_ahead(job, visit)
             return
         first_new = self._crawl.frontier.limit
         self._recorder.record(job, visit)
@@ -62,7 +66,7 @@ class Holding:
         if visit.redirect_to:
             watch.redirects.append(member)
         group.add(member)
-        for doubted in group.members[-2:] if group.is_doubtful else ():
+        for doubted in group.members[-2:] if group.is_doubtful or group.unvouched > 1 else ():
             self._crawl.doubt(doubted.job.page)
 
     def release_singles(self) -> bool:
@@ -84,8 +88,7 @@ class Holding:
                 self._crawl.confirm(job.page)
                 group.cleared += [member] * (len(group.cleared) < _CLEARED_KEPT)
             elif _is_final(member) or (is_single and visit.status not in TEMPORARY):
-                self._recorder.counts["pages"] -= 1
-                self._recorder.record(job, visit)
+                self._release(job, visit)
             else:
                 again = Job(job.purpose, job.url, job.host, job.page)
                 self._probes.send(again, partial(self._take_second_answer, member))
@@ -138,6 +141,35 @@ class Holding:
             member.has_shrunk = len(store.text(job.page) or b"") >= THIN
         member.has_shrunk |= member.is_loss and answer.kind is Kind.FILE
 
+    def _release(self, job: Job, visit: Visit) -> None:
+        self._recorder.counts["pages"] -= 1
+        if not visit.has_failed and (problem := self._dead_end_of(job.page)):
+            self._take(job, visit._replace(cause=problem.cause, reason=problem.reason))
+        elif visit.redirect_to and not (job.previous and job.previous.is_worth_keeping):
+            self._recorder.record(job, visit._replace(cause=None, reason=None))
+        else:
+            self._recorder.record(job, visit)
+
+    def _look_ahead(self, job: Job, visit: Visit) -> None:
+        """A page has moved only if its new place works, so that is fetched first."""
+        if visit.redirect_to and not is_login_url(visit.redirect_to):
+            self._moves[job.page] = self._recorder.look_at(job, visit.redirect_to)
+
+    def _dead_end_of(self, page: int) -> Problem | None:
+        """What a held redirect leads to, if that is no page."""
+        passed, target = {page}, self._moves.get(page)
+        while target and target not in passed:
+            passed.add(target)
+            fetch = self._crawl.store.fetch(target)
+            if target in self._moves or (fetch and fetch.redirect_to):
+                target = self._moves.get(target) or (fetch and fetch.redirect_to)
+            elif fetch and not fetch.succeeded:
+                ending = fetch.reason or f"HTTP {fetch.status}"
+                return Problem(Cause.HTTP_ERROR, f"a redirect that ends in {ending}")
+            else:
+                return None
+        return Problem(Cause.REDIRECT_LOOP, "redirect loop") if target else None
+
     def _queue_if_single(self, group: Group, visit: Visit) -> None:
         if group.is_single:
             size = len(visit.page.text) + 2 * len(visit.page.targets) if visit.page else 0
@@ -152,7 +184,10 @@ class Holding:
     def _take_second_answer(self, member: Suspect, visit: Visit) -> None:
         job = member.job
         self._recorder.counts["pages"] -= 1
-        if Answer(job.url, visit).repeats(member.answer):
+        again, first = Answer(job.url, visit), member.answer
+        # Some pages differ each time, as one does that sends its visitor to a random other.
+        is_of_a_kind = again.kind is first.kind is not Kind.ERROR and not again.is_challenge
+        if is_of_a_kind or again.repeats(first):
             self._recorder.record(job, visit)
         elif self._may_try_again(job):
             self._crawl.sitemaps.doubt(job.host, read_again=True)
@@ -163,7 +198,8 @@ class Holding:
         self._tries[job.page] += 1
         if self._tries[job.page] <= _MOST_TRIES:
             return True
-        self._crawl.hosts.note(job.host, _UNSTEADY)
+        if sum(tries > _MOST_TRIES for tries in self._tries.values()) > FEW:
+            self._crawl.hosts.note(job.host, _UNSTEADY)
         self.leave(job.page)
         return False
 
@@ -184,4 +220,9 @@ class Holding:
 
 def _is_final(member: Suspect) -> bool:
     """Whether it was a second answer already, from this run's retries or after the last run's."""
-    return member.job.overwrites or member.answer.is_passing
+    answer = member.answer
+    return (
+        member.job.overwrites
+        or answer.is_passing
+        or (answer.redirects and answer.kind is Kind.ERROR)
+    )

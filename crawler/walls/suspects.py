@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from crawlrank.crawler.hosts import Host
 from crawlrank.crawler.jobs import Job
-from crawlrank.crawler.messages import Visit
+from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.urls import folder_of
 from crawlrank.crawler.walls.answers import Answer, Kind
 
@@ -13,7 +13,7 @@ FEW = 5  # so many pages may be removed, forbidden or replaced by one stub witho
 _RUN = 3  # answers alike, with no good one from their folder after them, that call for a check
 _LONGEST_RUN = 200
 _REMEMBERED_KEYS, _GROUPS_PER_KEY = 4000, 3
-_RARE = 3  # different bare pages. A host with more of them simply has such pages
+_RARE = 3  # different pages that stand out. A host with more of them simply has such pages
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +38,7 @@ class Group:
     unvouched: int = 0
     run_to_check: int = _RUN
     total_to_check: int = FEW + 1
+    is_uniform: bool = True  # no member has joined merely for falling short in the same way
     is_wall: bool = False
     is_in_doubt: bool = False  # it has been cleared only for want of a witness
     is_checking: bool = False
@@ -47,7 +48,9 @@ class Group:
         """Whether a single such answer is reason for doubt."""
         sample = self.sample
         if sample.kind is Kind.PAGE:
-            return sample.is_bare and (self.total > 1 or self.watch.bare_pages <= _RARE)
+            if self.total > 1 and self.is_uniform:
+                return sample.is_bare or sample.has_shrunk
+            return _stands_out(sample) and self.watch.odd_pages <= _RARE
         if sample.kind is Kind.ERROR:  # the others have been asked for several times already
             return 400 <= (sample.status or 0) < 500 and not sample.is_passing
         return sample.is_challenge
@@ -77,14 +80,16 @@ class Group:
             return False
         is_long = self.sample.kind is Kind.PAGE and not self.sample.is_thin
         least = 1 if self.sample.kind is Kind.ERROR else _RUN if is_long else 2
+        if self.total > 1 and self.watch.good_pages <= 1 and has_seed(self.members):
+            return True  # it is all that the site has given
         return self.is_odd or self.unvouched >= least or any(m.held for m in self.members)
 
     def may_hide_a_part(self, checked: list[Suspect]) -> bool:
         """Whether it could be a wall that stood before the crawl came: many, and dead ends."""
         is_page = self.sample.kind is Kind.PAGE
-        if is_page and any(member.found for member in checked[1:]):
+        if is_page and (not self.is_uniform or any(member.found for member in checked[1:])):
             return False
-        is_all = not self.watch.latest_good or self.watch.latest_good.url == self.sample.url
+        is_all = not self.watch.confirmed  # there was no witness at all
         is_many = self.total > FEW and (self.sample.is_thin or not is_page)
         return is_many or (is_all and self.total > is_page)
 
@@ -95,6 +100,14 @@ class Group:
         self.total += 1
         if not self.is_single:
             self.watch.suspect(self, member)
+
+    @property
+    def is_most_of_site(self) -> bool:
+        """Whether a refusal outnumbers the pages, as when only a cache still has some."""
+        sample = self.sample
+        is_page = sample.kind is Kind.PAGE and sample.is_active and not sample.has_pictures
+        is_refusal = self.is_odd and self.is_uniform and (is_page or sample.kind is Kind.ERROR)
+        return is_refusal and self.total > max(FEW, self.watch.host.pace.pages // 2)
 
     def remove(self, member: Suspect) -> None:
         self.unvouched -= not member.is_vouched
@@ -128,7 +141,10 @@ class Watch:
     refreshed: Counter[str] = field(default_factory=Counter)  # good stored pages, by folder
     walled: Counter[str] = field(default_factory=Counter)  # by folder, since its last good answer
     confirmed: dict[int, float] = field(default_factory=dict)  # when each witness was last itself
-    bare_pages: int = 0
+    odd_pages: int = 0
+    good_pages: int = 0
+    usual_size: float = 0.0  # of their texts, lately
+    is_witnessed: bool = False  # a wall on a part has been seen to cover good pages
 
     def suspect(self, group: Group, member: Suspect) -> None:
         member.is_vouched = False
@@ -166,14 +182,18 @@ class RecentGroups:
         self._by_key: dict[tuple[Watch, object], list[Group]] = {}  # the least recent first
 
     def group_for(self, watch: Watch, answer: Answer) -> Group:
-        keys = (answer.key,) if answer.wording is None else (answer.key, answer.wording)
-        lists = [self._touch((watch, key)) for key in keys]
+        keys = (answer.key, answer.wording, answer.contrast)
+        lists = [self._touch((watch, key)) for key in keys if key is not None]
         for groups in lists:
             for group in groups:
                 if answer.is_like(group.sample):
                     return group
+        for group in lists[-1] if answer.contrast else ():
+            if answer.differs_as(group.sample):
+                group.is_uniform = False
+                return group
         group = Group(watch, answer)
-        watch.bare_pages += answer.is_bare and answer.kind is Kind.PAGE
+        watch.odd_pages += _stands_out(answer)
         for groups in lists:
             if len(groups) >= _GROUPS_PER_KEY:
                 groups.remove(min(groups, key=lambda other: (other.is_wall, other.total)))
@@ -187,3 +207,12 @@ class RecentGroups:
                 if not old.is_doubtful:
                     old.watch.groups.pop(old, None)
         return groups
+
+
+def has_seed(members: list[Suspect]) -> bool:
+    return any(member.job.purpose is Purpose.SEED for member in members)
+
+
+def _stands_out(answer: Answer) -> bool:
+    is_odd = answer.is_bare or (answer.has_shrunk and answer.is_dead_end)
+    return answer.kind is Kind.PAGE and is_odd

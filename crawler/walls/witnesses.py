@@ -59,7 +59,7 @@ class Witnesses:
                 return False
         answer = Answer(job.url, visit)
         is_refused = answer.kind >= Kind.MISSING or visit.status in TEMPORARY
-        return is_refused or answer.is_challenge or answer.is_like(group.sample)
+        return is_refused or answer.is_challenge or answer.repeats(group.sample)
 
     def _under(self, group: Group, folder: str, may_be_due: bool) -> Iterator[Job]:
         crawl, watch = self._crawl, group.watch

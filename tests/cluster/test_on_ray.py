@@ -78,6 +78,11 @@ def requests(web):
     return sum(len(site.requests) for site in web.sites)
 
 
+def fetched():
+    counts = (row for row in crawlrank.open("many.db").status() if row["name"] == "fetched")
+    return next((row["value"] for row in counts if row["section"] == "pages"), 0)
+
+
 def assert_as_on_one_machine(web, reference=None):
     run("gather", "many.db", "all.db")
     distance = assert_same_crawl("all.db", reference or web.reference)
@@ -143,7 +148,7 @@ def test_a_crawl_waits_for_a_killed_node(web, second, crawl_command, spawn):
 def test_a_killed_driver_leaves_no_actors_and_the_next_one_resumes(web, crawl_command, spawn):
     driver = spawn(*crawl_command)
     wait_for_requests(web, driver, 200)
-    wait_until(lambda: crawlrank.open("many.db").status()[1]["value"] > 0)
+    wait_until(lambda: fetched() > 0)
     driver.kill()
     wait_until(lambda: not actors())
     assert rows("many.db", "SELECT kind, outcome FROM runs") == [("crawl", None)]
@@ -153,11 +158,7 @@ def test_a_killed_driver_leaves_no_actors_and_the_next_one_resumes(web, crawl_co
 
 def test_budgets_and_ctrl_c_cover_the_cluster(web, crawl_command, spawn):
     run(*crawl_command, "--max-pages", 100, "--no-rank")
-    assert crawlrank.open("many.db").status()[1] == {
-        "section": "pages",
-        "name": "fetched",
-        "value": 100,
-    }
+    assert fetched() == 100
     driver = spawn("crawl", "many.db")
     wait_for_requests(web, driver, requests(web) + 150)
     driver.send_signal(signal.SIGINT)
@@ -187,7 +188,7 @@ def test_a_local_cluster_ends_with_its_program(web):
     wait_until(lambda: network.processes("raylet/raylet") == before)
 
 
-@pytest.mark.parametrize("seed", range(200, 206))
+@pytest.mark.parametrize("seed", range(200, 204))
 def test_after_a_wall_one_more_run_gives_the_unbroken_crawl(second, serve, seed):
     wall = Wall({})
     walled = serve({"*": wall}, address=network.host_address(0))

@@ -53,7 +53,8 @@ def test_a_language_switch_changes_no_other_page(serve, crawl, path, switch, hom
 
 
 @pytest.mark.parametrize("keeps_it", ["in the cookie", "on the server"])
-def test_pages_lately_seen_are_no_links(serve, crawl, keeps_it):
+@pytest.mark.parametrize("seed", ["", "?page=1"])
+def test_pages_lately_seen_are_no_links(serve, crawl, keeps_it, seed):
     sessions = {}
 
     def route(request):
@@ -61,12 +62,12 @@ def test_pages_lately_seen_are_no_links(serve, crawl, keeps_it):
         seen = sessions.get(key, []) if keeps_it == "on the server" else key.split("|")[1:]
         sessions[key] = [*seen, request.path]
         key += f"|{request.path}" * (keeps_it == "in the cookie")
-        own = PATHS if request.path == "/" else ["/"]
+        own = ["/"] if request.path in PATHS else PATHS
         return setting(f"id={key}", page(*own, *seen, text=prose(request.path, 20)))
 
-    db = crawl(serve(dict.fromkeys(["/", *PATHS], route)), per_host=1)
+    db = crawl(serve(dict.fromkeys(["/", "/?page=1", *PATHS], route)).url + seed, per_host=1)
     expected = {("/", path) for path in PATHS} | {(path, "/") for path in PATHS}
-    assert set(db.rows("SELECT source, target FROM links")) == expected
+    assert set(db.rows("SELECT source, target FROM links WHERE source NOT LIKE '%?%'")) == expected
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,28 @@ def test_a_cookie_from_the_home_page_opens_the_site_in_every_run(serve, crawl, r
     crawl(site, max_pages=5)
     assert_in_english(crawl())
     assert crawl(refresh=True).summary.changes == {"unchanged": 14}
+
+
+def test_a_cookie_that_changes_with_every_page_is_followed(serve, crawl):
+    handed = []
+
+    def route(request):
+        if request.path != "/" and cookie(request, "v") != handed[-1]:
+            return Reply(status=403)
+        handed.append(secrets.token_hex(4))
+        return setting(f"v={handed[-1]}", in_language(request))
+
+    assert_in_english(crawl(serve(dict.fromkeys(["/", *PATHS], route)), per_host=1))
+
+
+def test_a_link_that_lets_the_visitor_in_is_taken(serve, crawl):
+    question = page("/enter", text="Are you 18?")
+    routes = dict.fromkeys(
+        ["/", *PATHS], lambda r: in_language(r) if cookie(r, "age") else question
+    )
+    site = serve(routes | {"/enter": setting("age=1", "", 302, Location="/")})
+    crawl(site, max_pages=6)
+    assert_in_english(crawl())
 
 
 def test_a_cookie_from_a_folder_opens_its_pages(serve, crawl):
@@ -144,6 +167,8 @@ def test_a_first_login_without_a_seed_must_name_its_site(serve, crawl, login):
     [
         ("/login", LOGIN),
         ("/anmeldung", LOGIN),
+        ("/u/anmelden", LOGIN + prose(1, 150)),
+        ("/identify?return_to=%2Fwiki", page("/help", text="Your e-mail address")),
         ("/oauth2/authorize?client_id=7", page("/help", text="Your e-mail address")),
         ("/start?weiter={seed}", redirect("/step/1")),
     ],

@@ -1,5 +1,6 @@
 """Maintenance, bot checks, logins and outages: nothing is lost, and the run says so."""
 
+import itertools
 import os
 import time
 from contextlib import suppress
@@ -133,6 +134,11 @@ def _section_removed(routes):
             routes[path] = body.replace('href="/shop/', 'href="/blog/').replace("/copy", "/")
 
 
+def _migrated(routes):
+    for path in [path for path in routes if path.count("/") == 2]:
+        routes[f"/v2{path}"], routes[path] = routes[path], redirect(f"/v2{path}", 301)
+
+
 def _some(answer, count):
     return lambda routes: routes.update({f"/blog/{n}": answer for n in range(7, 7 + count)})
 
@@ -145,6 +151,15 @@ REAL_CHANGES = {
     "a few 403s": (_some(Reply(status=403), 4), {"kept": 4}),
     "a few stubs": (_some("<title>Coming soon</title><p>Coming soon", 5), {"changed": 5}),
     "moved": (_some(redirect("/blog/0", 301), 4), {"changed": 4}),
+    "declared gone": (
+        lambda r: r.update({f"/shop/{n}": Reply(status=410) for n in range(4, 14)}),
+        {"gone": 10},
+    ),
+    "merged": (
+        lambda r: r.update({f"/shop/{n}": redirect("/shop/0", 301) for n in range(4, 14)}),
+        {"changed": 10},
+    ),
+    "migrated": (_migrated, {"changed": 42, "new": 42}),
     "article": (_some(ARTICLE, 1), {"changed": 1}),
 }
 
@@ -160,6 +175,57 @@ def test_real_changes_go_through(wall, crawl, name):
     assert (fresh.summary.outcome, fresh.summary.queued) == ("done", 0)
     query = "SELECT url, status, text FROM pages WHERE state = 'fetched' AND status != 403"
     assert set(rows("fresh.db", query)) <= set(rows("site.db", query))
+
+
+@pytest.mark.parametrize("ends_in", ["a loop", "nothing"])
+def test_redirects_that_lead_to_no_page_erase_none(wall, run, ends_in):
+    def misconfigured(request):
+        if not request.path.endswith("/x"):
+            return redirect(request.path.rstrip("/") + "/x", 301)
+        return redirect(request.path[:-2] or "/", 301) if ends_in == "a loop" else None
+
+    run(wall.url)
+    before = stored()[:3]
+    wall.build(misconfigured, start=12, spares=FILES)
+    assert run("--refresh").code == 1
+    assert [old ^ new for old, new in zip(before, stored(), strict=False)] == [set()] * 3
+
+
+def test_a_page_that_leads_somewhere_else_each_time_is_no_wall(wall, crawl):
+    turns = itertools.count()
+    wall.routes["/old"] = lambda _: redirect(f"/docs/{next(turns) % 14}")
+    crawl(wall)
+    assert crawl(refresh=True).summary.outcome == crawl().summary.outcome == "done"
+
+
+@pytest.mark.parametrize("kind", ["with a way home", "403"])
+def test_a_wall_is_seen_though_a_cache_still_has_the_first_pages(serve, run, kind):
+    wall = Wall({"/": page(*range(40))} | {f"/{n}": page("/") for n in range(40)})
+    site = serve({"*": wall})
+    run(site.url, db="whole.db")
+    wall.build(kind, spares=(*FILES, "/", *(f"/{n}" for n in range(9))))
+    assert run(site.url).code == 3
+    wall.lift()
+    assert run().code == 0
+    assert_same_crawl("site.db", "whole.db")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        WALLS["to login"],
+        Reply("<title>Members</title><input type=password>Please sign in first", 401),
+        "<title>Photo</title><script></script><img src=p.jpg>Click to close it",
+    ],
+)
+def test_an_area_for_members_or_pictures_leaves_a_crawl_done(wall, crawl, answer):
+    paths = [f"/area/{n}" for n in range(12)]
+    wall.routes |= dict.fromkeys(
+        [*paths, *(f"/session/new?next=%2Farea%2F{n}" for n in range(12))], answer
+    )
+    wall.routes["/orphan"] = page(*paths)
+    assert [crawl(wall).summary.outcome for _ in range(2)] == ["done", "done"]
+    assert crawl().summary.pages == 0
 
 
 def test_small_budgets_get_a_refresh_with_removed_pages_to_its_end(wall, crawl):
@@ -200,7 +266,8 @@ def test_a_seed_that_is_a_mere_notice_is_asked_for_again(wall, run):
 
 
 def test_a_sites_own_page_for_not_found_is_no_wall(serve, crawl):
-    site = serve({"/": page(*range(30)), "*": "<title>Nichts</title><script></script>"})
+    missing = "<title>Nichts</title><script></script>Diese Seite gibt es nicht."
+    site = serve({"/": page(*range(30)), "*": missing} | {f"/{n}": page() for n in range(18)})
     assert crawl(site).summary.outcome == "done"
 
 
