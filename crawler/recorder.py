@@ -247,10 +247,10 @@ class Recorder:
             visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
         blocked_by = refresh.obstacle(job, visit, old_target, len(old_text or b""))
         if blocked_by and not job.overwrites:
-            if (
-                visit.redirect_to and blocked_by.cause is not Cause.LOGIN
-            ):  # its new place is worth a look
-                self._discovery.add_one(visit.redirect_to, REACHED, self._frontier.depth.item(page))
+            if visit.redirect_to and blocked_by.cause is Cause.TEMPORARY_REDIRECT:
+                depth = self._frontier.depth.item(page)  # its new place is worth a look
+                target = self._discovery.add_one(visit.redirect_to, REACHED, depth)
+                self._named_by_walls.discard(target)
             reason = f"kept from an earlier crawl; now {blocked_by.reason}"
             fetch = previous._replace(reason=reason, cause=blocked_by.cause)
             self._note_change(page, "kept", previous, visit)

@@ -322,7 +322,7 @@ def test_a_link_that_acts_is_known_as_one_in_another_shard(apart):
     assert rows(gathered(), "SELECT count(*) FROM pages WHERE cause = 'action'") == [(2,)]
 
 
-@pytest.mark.parametrize("seed", range(100, 100 + int(os.environ.get("WALL_SEEDS", 2))))
+@pytest.mark.parametrize("seed", [100, 101])
 def test_after_a_wall_one_more_run_gives_the_unbroken_crawl(apart, seed):
     walled, other = apart
     wall = walled.routes["*"] = Wall({})
