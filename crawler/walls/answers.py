@@ -1,8 +1,10 @@
 """The shape of an answer, and whether two answers are the same but for what changes each time."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
+from itertools import filterfalse
 from urllib.parse import unquote
 
 import numpy as np
@@ -21,10 +23,11 @@ THIN, SHORT = 400, 1500
 
 _SAME_TEXT, _RELATED_TEXT = 0.8, 0.25  # shares of two signatures that agree
 _COMPARED_BYTES, _TELLING_WORDS = 20_000, 8
-_MOST_LINKS = 30  # of a bare page, to other sites
+_MOST_VARYING_LINKS = 5
+_MOST_WAYS_BACK = 4  # on a bare page: links to itself and to the home page
 _SHRUNK = ("shrunk",)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_NUMBER = re.compile(r"[\w-]*\d[\w-]*")
+_DIGIT = re.compile(r"\d")
 # Request ids, addresses, dates and times. A short number may be all that tells two pages apart.
 _VOLATILE = re.compile(r"\d+(?:[-:./]\d+)+|(?<![\w+=-])(?=[\w+=-]*\d)[\w+=-]{6,}")
 _TOKEN = re.compile(r"(?i)\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8,}|\b[\da-f-]{36}")  # in a URL
@@ -73,9 +76,12 @@ class Answer:
         elif page:
             self._signature = page.signature
             title = self._without_echo(self._title) if "/" in self._title else self._title
-            self.kind, self.key = Kind.PAGE, _NUMBER.sub("", title)
-            if self.text:
-                self.wording = hash(_VOLATILE.sub("", self._without_echo(self.text.decode())))
+            self.kind, self.key = (Kind.PAGE, " ".join(filterfalse(_DIGIT.search, title.split())))
+            if self.text and self.is_thin:
+                wording = self._without_echo(self.text.decode())
+                self.wording = hash(
+                    _VOLATILE.sub("", wording) if _DIGIT.search(wording) else wording
+                )
         else:
             self._place = visit.content_type or "no type"
             self.kind, self.key = Kind.FILE, (self._place,)
@@ -106,7 +112,7 @@ class Answer:
     def contrast_with_stored(self, title: str | None, text: bytes) -> None:
         if self.kind is not Kind.PAGE or self.text is None:
             return
-        own = _words(self.text)
+        own = self._text_words
         if len(own) >= _TELLING_WORDS and len(own & _words(text)) >= 0.9 * len(own):
             return  # a part of what it said, as under a new --content-selector
         if _is_much_less(self.text, len(text)):
@@ -155,10 +161,13 @@ class Answer:
         return self.has_shrunk or not self._is_told_from(other)
 
     def _resembles(self, other: "Answer") -> bool:
-        if self.text is None or other.text is None or not self._has_links_of(other):
-            return False
-        ours, theirs = _words(self.text), _words(other.text)
-        return len(ours & theirs) >= max(3, max(len(ours), len(theirs)) // 4)
+        ours, theirs = self._text_words, other._text_words
+        shares_words = len(ours & theirs) >= max(3, max(len(ours), len(theirs)) // 4)
+        return shares_words and self._has_links_of(other)
+
+    @cached_property
+    def _text_words(self) -> set[str]:
+        return _words(self.text or b"")
 
     def _is_told_from(self, other: "Answer") -> bool:
         return bool(self._own_words - other.words and other._own_words - self.words)
@@ -183,25 +192,31 @@ class Answer:
         return self.words.intersection(_WORD.findall(unquote(_path(self.url)).lower()))
 
     def _has_links_of(self, other: "Answer") -> bool:
-        own = (self.url, other.url)
-        return self._link_endings(own) == other._link_endings(own)
+        """By their last parts, which neither a relative href alters, nor a link to this page in
+        another language.
+        """
+        own = {self.url.encode(), other.url.encode()}
+        ours, theirs = self._hrefs - other._hrefs - own, other._hrefs - self._hrefs - own
+        if max(len(ours), len(theirs)) > _MOST_VARYING_LINKS:
+            return False
+        names = {_last_part(_plain(url)) for url in (self.url, other.url)}
 
-    def _link_endings(self, but: tuple[str, ...]) -> set[str]:
-        """Neither a relative href alters them, nor one to this page in another language."""
-        names = {_plain(_path(url)).rpartition("/")[2] for url in but}
-        endings = (
-            _path(url).rstrip("/").rpartition("/")[2] for url in self._links if url not in but
-        )
-        parts = (ending.partition("?") for ending in endings)
-        return {_TOKEN.sub("", ("" if last in names else last) + query) for last, _, query in parts}
+        def endings(urls: list[str]) -> set[str]:
+            parts = (_last_part(url).partition("?") for url in urls)
+            return {_TOKEN.sub("", last * (last not in names) + query) for last, _, query in parts}
+
+        return endings(self._into_site(ours)) - {""} == endings(other._into_site(theirs)) - {""}
 
     @cached_property
-    def _links(self) -> list[str]:
-        """Into the site. One to the same address with a token, to try again, is none."""
+    def _hrefs(self) -> set[bytes]:
+        return set(self._targets.splitlines())
+
+    def _into_site(self, urls: Iterable[bytes]) -> list[str]:
+        """A link to the same address with a token, to try again, does not lead there."""
         site, itself = site_of(origin_of(self.url)), self.url.partition("?")[0]
         return [
             _RETURN_ADDRESS.sub("", url)
-            for url in self._targets.decode().splitlines()
+            for url in map(bytes.decode, urls)
             if site_of(origin_of(url)) == site
             and not (url.partition("?")[0] == itself and _TOKEN.search(url))
         ]
@@ -212,8 +227,8 @@ class Answer:
         self.has_pictures = bool(page.traits & Trait.PICTURES)
         self.is_active = bool(page.traits & Trait.SCRIPT or page.reloads or page.login_form)
         is_slight = self.is_active or (len(page.text) < THIN and not self.has_pictures)
-        if is_slight and page.targets.count(b"\n") < _MOST_LINKS:
-            onward = set(self._links) - {self.url}
+        if is_slight and page.targets.count(origin_of(self.url).encode()) <= _MOST_WAYS_BACK:
+            onward = set(self._into_site(self._hrefs)) - {self.url}
             self.is_dead_end = all(_path(url) == "/" for url in onward)
             self.is_bare = self.is_dead_end and (self.is_active or not onward)
         self.is_challenge = self.is_bare and (self.is_active or is_aside)
@@ -240,6 +255,10 @@ def keeps_content(title: str | None, text: bytes, page: Page) -> bool:
 
 def _plain(url: str) -> str:
     return url.partition("?")[0].rstrip("/")
+
+
+def _last_part(url: str) -> str:
+    return url[url.index("/", 8) :].rstrip("/").rpartition("/")[2] if "/" in url[8:] else ""
 
 
 def _path(url: str) -> str:
