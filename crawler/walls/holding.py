@@ -106,8 +106,8 @@ class Holding:
     def withhold(self, group: Group) -> None:
         """They are a wall's, and their pages are left for a later run."""
         group.is_wall = True
-        # A bare status that was cleared earlier may really have been the page's own.
-        is_telling = group.sample.kind is Kind.PAGE or group.sample.is_challenge
+        # A 404 that was cleared earlier may really have been the page's own.
+        is_telling = group.sample.kind is Kind.PAGE or group.is_odd
         for member in group.take_all() + (group.cleared if is_telling else []):
             for job in self._undo(group.watch, member):
                 self.leave_at_wall(group.watch, job)

@@ -48,6 +48,8 @@ class Group:
         """Whether a single such answer is reason for doubt."""
         sample = self.sample
         if sample.kind is Kind.PAGE:
+            if sample.text is None:
+                return False
             if self.total > 1 and self.is_uniform:
                 return sample.is_bare or sample.has_shrunk
             return _stands_out(sample) and self.watch.odd_pages <= _RARE
@@ -204,7 +206,7 @@ class RecentGroups:
         groups = self._by_key[key] = self._by_key.pop(key, [])
         if len(self._by_key) > _REMEMBERED_KEYS:
             for old in self._by_key.pop(next(iter(self._by_key))):
-                if not old.is_doubtful:
+                if old in old.watch.groups and not old.is_doubtful:
                     old.watch.groups.pop(old, None)
         return groups
 
