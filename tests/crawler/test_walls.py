@@ -44,7 +44,7 @@ def test_a_refresh_that_meets_a_wall_changes_nothing(wall, run, kind):
     before = stored()
     wall.build(kind, spares=FILES * (kind == "parked"))
     wall.site.requests.clear()
-    result = run("--refresh")
+    result = run("--refresh", "--per-host", 1)
     assert result.code == 1 and "the stored pages stand" in result.err and "a wall" in result.err
     assert stored() == before
     assert len(wall.site.paths) < 20 and "/private" not in wall.site.paths
