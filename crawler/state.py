@@ -219,6 +219,7 @@ class CrawlState:
         """The user may have come back with a login, or the site may be up again."""
         rows = self.frontier.rows
         is_waiting = (rows["state"] == State.QUEUED) | (rows["flags"] & Flag.DUE != 0)
+        is_waiting[list(self.unconfirmed)] = False
         has_work = bool(is_waiting.any())
         for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
             fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
