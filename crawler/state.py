@@ -220,7 +220,8 @@ class CrawlState:
         rows = self.frontier.rows
         is_waiting = (rows["state"] == State.QUEUED) | (rows["flags"] & Flag.DUE != 0)
         is_waiting[list(self.unconfirmed)] = False
-        has_work = bool(is_waiting.any())
+        had_wall = any(row[-1] == Cause.WALL for row in resume.read_hosts(self.store.db))
+        doubts_notices = had_wall or not is_waiting.any()
         for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
             fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
             if not fetch or rows["flags"][page] & Flag.STRUCK:
@@ -228,7 +229,7 @@ class CrawlState:
             has_failed = ends_in_failure(fetch, self.store)
             if has_failed and fetch.redirect_to:  # such a redirect is not worth keeping
                 self.doubt(page)
-            is_wanted = not has_work and may_be_notice(fetch, self.store, self.frontier)
+            is_wanted = doubts_notices and may_be_notice(fetch, self.store, self.frontier)
             if has_failed or fetch.reason or origin in new_logins or is_wanted:
                 self.frontier.change_flags(page, add=Flag.DUE)
 

@@ -255,11 +255,12 @@ def test_a_site_of_one_page_is_no_wall(serve, run, body):
     assert run("--refresh").code == 1
 
 
-def test_a_seed_that_is_a_mere_notice_is_asked_for_again(wall, run):
+@pytest.mark.parametrize(("kind", "spares"), [("maintenance", ()), ("naming each page", FILES)])
+def test_a_seed_that_is_a_mere_notice_is_asked_for_again(wall, run, kind, spares):
     """It may be all that the site has, so the run cannot fail."""
     run(wall.url, db="whole.db")
-    wall.build("maintenance")
-    assert '"Maintenance", with no link' in run(wall.url).err
+    wall.build(kind, spares=spares)
+    assert "with no link into its site" in run(wall.url).err
     wall.lift()
     assert run().code == 0
     assert_same_crawl("site.db", "whole.db")
