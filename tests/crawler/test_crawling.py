@@ -105,7 +105,8 @@ def test_nofollow_waits_for_a_followed_link(serve, crawl):
 
 def test_budgets_and_resuming_request_nothing_twice(serve, crawl):
     site = serve(random_site(1, 100))
-    assert crawl(site, max_pages=10).summary.outcome == "page budget"
+    # In another order, three broken links may come in a row and be checked as a wall.
+    assert crawl(site, max_pages=10, per_host=1).summary.outcome == "page budget"
     assert len(site.paths) == 10
     crawl(max_pages=7)
     assert len(site.paths) == 17

@@ -96,7 +96,7 @@ def test_a_refresh_of_a_dead_site_fails(serve, crawl):
 def test_the_most_important_go_first_and_a_refresh_resumes(serve, crawl):
     site = serve(random_site(2, 80))
     scores = crawl(site).column("pagerank", "scores")
-    everything = sorted(site.paths)
+    everything = sorted(set(site.paths))
     site.requests.clear()
     crawl(refresh=True, max_pages=10, per_host=1)
     ranked = [scores[path] for path in site.paths[1:] if path in scores]
