@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from crawlrank.analysis import minhash
+from crawlrank.analysis.duplicates import minhash
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.shard import create_file
 from crawlrank.storage.bulk import insert_columns, insert_rows
 from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
+from crawlrank.storage.crawl.links import pack_links
 from crawlrank.storage.database import connect, transaction
-from crawlrank.storage.links import pack_links
-from crawlrank.storage.shards import Location, record_shards
+from crawlrank.storage.shards.catalog import Location, record_shards
 
 _HOST_PAGES = 200
 

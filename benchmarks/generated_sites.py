@@ -87,7 +87,7 @@ async def _serve(port, hosts, pages, links, latency, off_host, log):
 
 
 if __name__ == "__main__":
-    from crawlrank.crawler.run import allow_many_connections
+    from crawlrank.crawler.engine.run import allow_many_connections
 
     allow_many_connections()
     with Path(sys.argv[7]).open("w", buffering=1) as file:

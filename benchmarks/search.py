@@ -17,10 +17,10 @@ from benchmarks.graphs import DATA
 from benchmarks.processes import CRAWLRANK, measure
 from benchmarks.sites import crawled, fresh_file
 from crawlrank.analysis.search.query import parse
-from crawlrank.api.search.index import open_index
-from crawlrank.api.search.options import Options
-from crawlrank.api.search.results import rank_pages
-from crawlrank.storage.search_sources import read_titles
+from crawlrank.jobs.search.index import open_index
+from crawlrank.jobs.search.options import Options
+from crawlrank.jobs.search.results import rank_pages
+from crawlrank.storage.queries.search_sources import read_titles
 
 MEASURES = (ir_measures.AP, ir_measures.nDCG @ 10)
 

@@ -1,1 +1,1 @@
-"""URLs, politeness, fetching, extraction and the engine that joins them."""
+"""From seeds to stored pages. The modules at this level are what all its folders share."""

@@ -5,8 +5,17 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from crawlrank.config.causes import Cause, cause_of_status
-from crawlrank.crawler.addresses import Endpoint
-from crawlrank.crawler.sitemaps import Listing
+
+Endpoint = tuple[str, int]
+
+Alternate = tuple[str, str, str]  # a page, a language, and the page in that language
+
+
+class Listing(NamedTuple):
+    pages: list[str]
+    sitemaps: list[str]
+    problem: str | None = None
+    alternates: Sequence[Alternate] = ()
 
 
 class Purpose(IntEnum):

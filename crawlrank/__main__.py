@@ -9,8 +9,8 @@ def main() -> None:
     # The workers take longest to load, so a crawl has them start before anything else does.
     words = [word for word in sys.argv[1:] if word != "--quiet"]
     is_crawl = words[:1] == ["crawl"] and not {"-h", "--help", "--ray"} & set(words)
-    nursery = import_module("crawlrank.crawler.nursery").NURSERY if is_crawl else None
-    with nursery.in_use() if nursery else nullcontext():
+    forkserver = import_module("crawlrank.crawler.workers.forkserver") if is_crawl else None
+    with forkserver.FORKSERVER.in_use() if forkserver else nullcontext():
         import_module("crawlrank.cli.main").main()
 
 

@@ -1,1 +1,1 @@
-"""Text relevance: terms, scoring models, snippets, clusters and measures of quality."""
+"""How well pages answer a query: scoring models, snippets, clusters and measures of quality."""

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from crawlrank.analysis.search import terms
 from crawlrank.analysis.search.priors import Numbers
+from crawlrank.analysis.text import terms
 
 Result = tuple[str, str, str | None]  # title, snippet and language
 

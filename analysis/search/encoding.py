@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.search import terms
-from crawlrank.storage.search_index import BLOCK, POSTING, TERM, Fields
+from crawlrank.analysis.text import terms
+from crawlrank.storage.results.search_index import BLOCK, POSTING, TERM, Fields
 
 K = TypeVar("K", str, bytes)
 Packed = str  # term ids, a character a byte: strings are joined twice as fast as bytes

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from crawlrank.analysis import views
-from crawlrank.analysis.graph import Floats, Graph, Ints
+from crawlrank.analysis.arrays import Floats, Ints
+from crawlrank.analysis.ranking import derived_graphs
+from crawlrank.analysis.ranking.graph import Graph
 
 _UNRELATED = 0.05  # the relevance of a page without the query's words, where the best has 1
 _RARE = 2.0  # a page that one in seven links to is not yet part of the menu
@@ -16,7 +17,7 @@ def neighbourhood(graph: Graph, root: Ints, relevance: Floats, inlinks: int) -> 
     weighs less the more pages link to its target, the more its source links to, and the less
     relevant its ends are (Bharat and Henzinger, 1998).
     """
-    sources, targets = views.sources_of(graph), graph.targets
+    sources, targets = derived_graphs.sources_of(graph), graph.targets
     is_root = np.zeros(graph.size, np.bool_)
     is_root[root] = True
     is_near = is_root.copy()
@@ -31,9 +32,9 @@ def neighbourhood(graph: Graph, root: Ints, relevance: Floats, inlinks: int) -> 
     standing = relevance / relevance.max() + _UNRELATED
     # An authority need not use the words itself, if most of the root set links to it.
     backing = np.bincount(targets, is_root[sources], graph.size) / len(root)
-    rarity = np.log((graph.size + 0.5) / (views.inlink_counts(graph)[targets] + 1))
+    rarity = np.log((graph.size + 0.5) / (derived_graphs.inlink_counts(graph)[targets] + 1))
     weights = np.minimum(rarity, _RARE) ** 2 * standing[sources] * (standing + backing)[targets]
     weights /= np.sqrt(np.diff(graph.offsets)[sources])
     numbers = (np.cumsum(is_near) - 1).astype(np.int32)
     nodes = np.flatnonzero(is_near).astype(np.int32)
-    return nodes, views.from_edges(len(nodes), numbers[sources], numbers[targets], weights)
+    return nodes, derived_graphs.from_edges(len(nodes), numbers[sources], numbers[targets], weights)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from crawlrank.analysis.search import terms
+from crawlrank.analysis.text import terms
 from crawlrank.config.errors import UsageError
 
 # A minus excludes only before a word of some length: `-m` and `-1` are what people look for.

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from crawlrank.analysis.search import terms
 from crawlrank.analysis.search.query import parse
+from crawlrank.analysis.text import terms
 
 LENGTH = 200
 _LEAD_IN = 50

@@ -1,1 +1,1 @@
-"""The operations behind both the Python API and the command line."""
+"""The public signatures and their docstrings. The work is done in the layers below."""

@@ -11,9 +11,9 @@ from typing import Any
 
 from crawlrank.config.settings import PLACEMENT
 from crawlrank.config.sources import chosen_settings
-from crawlrank.crawler.nursery import NURSERY
-from crawlrank.crawler.progress import CrawlSummary, Progress
-from crawlrank.storage.head import is_sharded
+from crawlrank.crawler.engine.progress import CrawlSummary, Progress
+from crawlrank.crawler.workers.forkserver import FORKSERVER
+from crawlrank.storage.queries.head import is_sharded
 from crawlrank.storage.waiting import cutting_waits_short
 
 Reporter = Callable[[Progress], None]
@@ -88,12 +88,12 @@ def _run(
     path: Path, seeds: list[str], chosen: dict[str, Any], stop: threading.Event, report: Reporter
 ) -> CrawlSummary:
     if any(map(chosen.get, ("shards", *PLACEMENT))) or is_sharded(path):
-        from crawlrank.cluster.crawling import crawl_in_shards
+        from crawlrank.cluster.crawl.job import crawl_in_shards
 
         then = partial(_rank_if_wanted, path, chosen, stop)
         return crawl_in_shards(path, seeds, chosen, stop, report, then)
-    with NURSERY.in_use():
-        from crawlrank.crawler.run import run_crawl  # loads while the nursery does
+    with FORKSERVER.in_use():
+        from crawlrank.crawler.engine.run import run_crawl  # loads while the forkserver does
 
         return run_crawl(path, seeds, chosen, stop, report)
 
@@ -107,6 +107,6 @@ def _rank_if_wanted(
     path: Path, chosen: dict[str, Any], stop: threading.Event | None = None
 ) -> None:
     if chosen.get("rank", True):
-        from crawlrank.api.ranking import rank, settings_of_rank
+        from crawlrank.jobs.rank.job import rank, settings_of_rank
 
         rank(path, settings_of_rank(chosen), after_crawl=True, stop=stop)

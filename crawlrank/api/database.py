@@ -10,22 +10,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crawlrank.api.handle import Names, listed, require_scores, required_topic, row_limit
-from crawlrank.api.search.methods import SearchMethods
-from crawlrank.api.site.methods import SiteMethods
+from crawlrank.api.handle import Names, listed, row_limit
+from crawlrank.api.reporting import WebMethods
+from crawlrank.api.searching import SearchMethods
+from crawlrank.api.site_questions import SiteMethods
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import PLACEMENT
 from crawlrank.config.sources import chosen_settings
-from crawlrank.storage import head, reports, topics
+from crawlrank.jobs.lookup import require_scores, required_topic
 from crawlrank.storage.database import connect, transaction
-from crawlrank.storage.head import cluster_of, is_sharded
-from crawlrank.storage.reports import Listing, Parameters
-from crawlrank.storage.user_queries import user_query
-from crawlrank.web.methods import WebMethods
+from crawlrank.storage.queries import head, reports
+from crawlrank.storage.queries.head import cluster_of, is_sharded
+from crawlrank.storage.queries.reports import Listing, Parameters
+from crawlrank.storage.queries.user_queries import user_query
+from crawlrank.storage.results import topics
 
 if TYPE_CHECKING:
-    from crawlrank.api.ranking import RankSummary
-    from crawlrank.api.topics import Catalogue
+    from crawlrank.jobs.rank.job import RankSummary
+    from crawlrank.jobs.topics import Catalogue
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +47,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
         With `reverse` or `by_host`, compute only that ranking, into a table of its own.
         """
-        from crawlrank.api.ranking import rank, ranking_settings
+        from crawlrank.jobs.rank.job import rank, ranking_settings
 
         if reverse and by_host:
             raise UsageError("--reverse and --by-host are separate rankings: run one at a time")
@@ -127,23 +129,23 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
         `lift` is the score divided by plain PageRank.
         """
-        from crawlrank.api.feedback import related
+        from crawlrank.jobs.related import related
 
         with self._ranked() as db:
             return related(db, listed(relevant), listed(irrelevant), unmarked, sort, row_limit(n))
 
     def export(self, file: str | os.PathLike[str], *, table: str | None = None) -> int:
         """Write the ranked pages, or a public table, in the format that the extension names."""
-        from crawlrank.api.exporting import ranked_outlinks
-        from crawlrank.storage.exports import export
+        from crawlrank.jobs.exporting import ranked_outlinks
+        from crawlrank.storage.formats.exports import export
 
         with self._ranked(required=table is None) as db:
             return export(db, Path(file), table, ranked_outlinks(db))
 
     def to_networkx(self) -> Any:
         """The ranked graph as a DiGraph, with the scores as attributes of its nodes."""
-        from crawlrank.api.exporting import ranked_outlinks
-        from crawlrank.storage.exports import to_networkx
+        from crawlrank.jobs.exporting import ranked_outlinks
+        from crawlrank.storage.formats.exports import to_networkx
 
         with self._ranked() as db:
             return to_networkx(db, ranked_outlinks(db))
@@ -161,7 +163,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
         `query` adds its best `n` results.
         """
-        from crawlrank.api.topics import add_topic
+        from crawlrank.jobs.topics import add_topic
 
         if query is not None:
             if not (found := self.search(query, n)):
@@ -172,7 +174,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     def topic_import(self, file: str | os.PathLike[str]) -> dict[str, int]:
         """Add the topics of a `topic, url` table. Returns the number of pages for each."""
-        from crawlrank.api.topics import import_topics
+        from crawlrank.jobs.topics import import_topics
 
         with self._catalogue() as catalogue, transaction(catalogue.db):
             return import_topics(catalogue, Path(file))
@@ -191,7 +193,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     @contextmanager
     def _catalogue(self) -> Iterator["Catalogue"]:
-        from crawlrank.api.topics import Catalogue
+        from crawlrank.jobs.topics import Catalogue
 
         with connect(self.path, sharded=is_sharded(self.path)) as db:
             if not cluster_of(db):

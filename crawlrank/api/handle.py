@@ -8,9 +8,10 @@ from numbers import Integral
 from pathlib import Path
 from typing import Self
 
-from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.storage import freshness, topics
-from crawlrank.storage.database import Connection, connect, get_meta, transaction
+from crawlrank.config.errors import UsageError
+from crawlrank.jobs.lookup import require_scores
+from crawlrank.storage.database import Connection, connect, transaction
+from crawlrank.storage.queries import freshness
 
 log = logging.getLogger(__name__)
 
@@ -46,20 +47,6 @@ class Handle:
         said, self._caveat = self._caveat, freshness.caveat(db)
         if self._caveat not in (None, said):
             log.warning("%s: %s", self.path, self._caveat)
-
-
-def require_scores(db: Connection, kind: str = "rank") -> None:
-    command = "`crawlrank rank`" if kind == "rank" else f"`crawlrank rank --{kind}`"
-    if not (basis := get_meta(db, f"{kind}_basis")):
-        raise CrawlrankError(f"there are no such scores yet: run {command}")
-    if basis[0] != get_meta(db, "revision"):
-        log.warning("the database has changed since these scores were computed: run %s", command)
-
-
-def required_topic(db: Connection, name: str) -> int:
-    if (topic := topics.find_topic(db, name)) is None:
-        raise CrawlrankError(f"there is no topic {name!r}; `crawlrank topic list` shows them")
-    return topic
 
 
 def listed(names: Names) -> list[str]:

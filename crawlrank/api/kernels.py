@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from crawlrank.analysis import hits as hits_solver
-from crawlrank.analysis import pagerank as pagerank_solver
-from crawlrank.analysis.graph import Floats, Graph
+from crawlrank.analysis.arrays import Floats
+from crawlrank.analysis.ranking import hits as hits_solver
+from crawlrank.analysis.ranking import pagerank as pagerank_solver
+from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.config.errors import CrawlrankError, UsageError
 
 Nodes = list[Hashable] | None  # a networkx graph's nodes in row order; None for a matrix

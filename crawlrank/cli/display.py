@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from crawlrank.config.errors import CrawlrankError, Incomplete
-from crawlrank.storage.cells import printable
+from crawlrank.storage.formats.cells import printable
 
 if TYPE_CHECKING:
-    from crawlrank.crawler.progress import Progress
+    from crawlrank.crawler.engine.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 5
 _LOGGER = logging.getLogger("crawlrank")

@@ -11,8 +11,8 @@ import crawlrank
 from crawlrank.api.handle import row_limit
 from crawlrank.cli import options
 from crawlrank.cli.output import listing
-from crawlrank.storage.reports import RANKINGS, Listing
-from crawlrank.storage.user_queries import Rows, user_query
+from crawlrank.storage.queries.reports import RANKINGS, Listing
+from crawlrank.storage.queries.user_queries import Rows, user_query
 
 
 @click.command()

@@ -12,9 +12,9 @@ from typing import Any
 
 import click
 
-from crawlrank.storage.cells import escape_in_json, printable, write_csv
-from crawlrank.storage.reports import Listing
-from crawlrank.storage.user_queries import Rows
+from crawlrank.storage.formats.cells import escape_in_json, printable, write_csv
+from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.user_queries import Rows
 
 _FORMATS = {
     "json": "A JSON array of objects.",

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 import crawlrank
-from crawlrank.api.search.options import LINK_WEIGHT, LINKAGES, MODELS, MOST_RESULTS
 from crawlrank.cli import options
 from crawlrank.cli.output import listing
-from crawlrank.storage.reports import Listing
+from crawlrank.jobs.search.options import LINK_WEIGHT, LINKAGES, MODELS, MOST_RESULTS
+from crawlrank.storage.queries.reports import Listing
 
 _OPTION = re.compile(r"-n\d*|-h|--|--[a-z][a-z-]*(=.*)?")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.urls import parse_typed
-from crawlrank.storage.delimited import bad_row, header_word, read_rows
+from crawlrank.storage.formats.delimited import bad_row, header_word, read_rows
 
 _HEADERS = ("url", "urls", "seed", "seeds", "address", "link", "site", "website", "domain", "page")
 _LOOKS_LIKE_URL = re.compile(

@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 import crawlrank
-from crawlrank.api.site.kinds import KINDS, MOST_CLICKS, kinds_named
-from crawlrank.api.site.methods import GROUPINGS, NEEDY_PAGES
+from crawlrank.api.site_questions import GROUPINGS, NEEDY_PAGES
 from crawlrank.cli import options
 from crawlrank.cli.display import say
 from crawlrank.cli.output import listing
 from crawlrank.config.errors import CrawlrankError, Incomplete
-from crawlrank.storage.reports import Listing
+from crawlrank.jobs.audit.kinds import KINDS, MOST_CLICKS, kinds_named
+from crawlrank.storage.queries.reports import Listing
 
 _MANY_ROWS = 100
 

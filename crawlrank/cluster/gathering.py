@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from crawlrank.analysis.folding import follow
+from crawlrank.analysis.ranking.folding import follow
 from crawlrank.cluster import overview
-from crawlrank.cluster.parcels import Parcel
+from crawlrank.cluster.crawl.messages import Parcel
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.shard import PIECE_BYTES
 from crawlrank.cluster.shards import Shards, open_shards
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.config.wording import counted
-from crawlrank.crawler.recorder import REDIRECT_LOOP
-from crawlrank.crawler.state import CrawlState
-from crawlrank.storage import merging, outbox
+from crawlrank.crawler.engine.recorder import REDIRECT_LOOP
+from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.storage.bulk import id_limit
-from crawlrank.storage.checkpoint import open_checkpoint
 from crawlrank.storage.codes import State
+from crawlrank.storage.crawl.checkpoint import open_checkpoint
+from crawlrank.storage.crawl.links import read_redirects
 from crawlrank.storage.database import (
     Connection,
     connect,
@@ -32,12 +32,12 @@ from crawlrank.storage.database import (
     set_meta,
     transaction,
 )
-from crawlrank.storage.head import cluster_of
-from crawlrank.storage.links import read_redirects
 from crawlrank.storage.locks import exclusive
+from crawlrank.storage.queries.head import cluster_of
 from crawlrank.storage.remembered import settings_for
 from crawlrank.storage.runs import finish_run, start_run
-from crawlrank.storage.shards import named_topics, replace_topics
+from crawlrank.storage.shards import merging, outbox
+from crawlrank.storage.shards.catalog import named_topics, replace_topics
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from typing import Any
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.shards import Shards
 from crawlrank.crawler.urls import origin_of
-from crawlrank.storage import reports
 from crawlrank.storage.codes import TOTAL_CASH
 from crawlrank.storage.database import Connection, get_meta, set_meta, touch_graph, transaction
-from crawlrank.storage.head import TOP_ROWS
-from crawlrank.storage.reports import MOST_DETAILS, Answers, Row, StatusRow
+from crawlrank.storage.queries import reports
+from crawlrank.storage.queries.head import TOP_ROWS
+from crawlrank.storage.queries.reports import MOST_DETAILS, Answers, Row, StatusRow
 from crawlrank.storage.runs import timestamp
-from crawlrank.storage.shards import write_top
+from crawlrank.storage.shards.catalog import write_top
 
 _SECTIONS = ("pages", "fetched", "links", "skipped", "status", "problem", "sitemap", "trap", "seed")
 _WHOLE_SECTIONS = ("pages", "links", "seed")

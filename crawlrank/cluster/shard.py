@@ -11,17 +11,17 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from crawlrank.cluster.actors import Actor
-from crawlrank.cluster.mailbox import Mailbox
 from crawlrank.cluster.partition import Part
+from crawlrank.cluster.rank.mailbox import Mailbox
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import VERSION
 from crawlrank.storage.database import connect, get_meta, set_meta
 from crawlrank.storage.locks import Busy, exclusive
-from crawlrank.storage.outbox import Numbered, fold_log_into_file
+from crawlrank.storage.shards.outbox import Numbered, fold_log_into_file
 
 if TYPE_CHECKING:
-    from crawlrank.cluster.orders import Assignment, Closing, Orders, Report, Secrets
-    from crawlrank.cluster.session import Session
+    from crawlrank.cluster.crawl.orders import Assignment, Closing, Orders, Report, Secrets
+    from crawlrank.cluster.crawl.session import Session
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ class Shard:
 
     def ask_together(self, shards: Sequence[Actor], job: Callable[..., T], *arguments: Any) -> T:
         """`job(db, exchange, *arguments)`, while every other shard does the same."""
-        from crawlrank.cluster.exchange import Exchange
+        from crawlrank.cluster.rank.exchange import Exchange
 
         return self.ask(job, Exchange(self._part, shards, self._mailbox), *arguments)
 
@@ -75,7 +75,7 @@ class Shard:
         self._mailbox.put(step, sender, value)
 
     def start(self, job: "Assignment", secrets: "Secrets", shards: Sequence[Actor]) -> None:
-        from crawlrank.cluster.session import Session
+        from crawlrank.cluster.crawl.session import Session
 
         with self._turn:
             self._claim()

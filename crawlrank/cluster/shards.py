@@ -17,9 +17,9 @@ from crawlrank.cluster.shard import create_file, existing
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import VERSION
 from crawlrank.storage.database import Connection
-from crawlrank.storage.head import cluster_of
-from crawlrank.storage.outbox import read_ledger
-from crawlrank.storage.shards import Location, read_locations, record_shards
+from crawlrank.storage.queries.head import cluster_of
+from crawlrank.storage.shards.catalog import Location, read_locations, record_shards
+from crawlrank.storage.shards.outbox import read_ledger
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from crawlrank.api.topics import Catalogue
 from crawlrank.cluster.shards import Shards, open_shards
-from crawlrank.storage import topics
+from crawlrank.jobs.topics import Catalogue
 from crawlrank.storage.database import Connection
-from crawlrank.storage.shards import note_url, own_pages, urls_of
+from crawlrank.storage.results import topics
+from crawlrank.storage.shards.catalog import note_url, own_pages, urls_of
 
 
 @contextmanager

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from crawlrank.api.site.diff_crawls import between_crawls
-from crawlrank.storage import history, overview
+from crawlrank.jobs.diff.crawls import between_crawls
+from crawlrank.storage.crawl import history
 from crawlrank.storage.database import Connection
-from crawlrank.storage.reports import Row
+from crawlrank.storage.queries import overview
+from crawlrank.storage.queries.reports import Row
 
 _LEAST_MOVE = 0.05
 _NAMES = {

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.api.site.kinds import MOST_CLICKS
 from crawlrank.config.wording import counted
+from crawlrank.jobs.audit.kinds import MOST_CLICKS
 from crawlrank.storage.codes import NO_DEPTH
-from crawlrank.storage.overview import RankedPages
+from crawlrank.storage.queries.overview import RankedPages
 
 _DEEPEST_SHOWN = 8
 _CURVE_STEPS = 200

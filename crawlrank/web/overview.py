@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from http.client import responses
 from typing import Any
 
-from crawlrank.api.site.audit import Audit
-from crawlrank.storage import overview, reports
+from crawlrank.jobs.audit.job import Audit
 from crawlrank.storage.database import Connection
+from crawlrank.storage.queries import overview, reports
 from crawlrank.web import charts, link_map
 from crawlrank.web.changes import changes
 from crawlrank.web.problems import list_problems, problem_rows

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from crawlrank.api.lookup import page_named
-from crawlrank.api.site.audit import Audit
-from crawlrank.api.site.explain import explain
-from crawlrank.api.site.kinds import KINDS
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage import overview
+from crawlrank.jobs.audit.job import Audit
+from crawlrank.jobs.audit.kinds import KINDS
+from crawlrank.jobs.explain import explain
+from crawlrank.jobs.lookup import page_named
 from crawlrank.storage.database import Connection
+from crawlrank.storage.queries import overview
 from crawlrank.web.problems import NOT_PAGES
 
 _MOST_ROWS = 500

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crawlrank.api.site.audit import Audit
-from crawlrank.api.site.kinds import KINDS
 from crawlrank.config.wording import counted
+from crawlrank.jobs.audit.job import Audit
+from crawlrank.jobs.audit.kinds import KINDS
 from crawlrank.storage.database import Connection
-from crawlrank.storage.reports import Row, find_page
+from crawlrank.storage.queries.reports import Row, find_page
 
 _TOP_ROWS, _SOURCES_AT_THE_TOP, _SOURCES = 20, 50, 5
 _HREFS_READ = 2000

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from markupsafe import escape
 
 from crawlrank.config.errors import UsageError
-from crawlrank.storage.cells import printable
+from crawlrank.storage.formats.cells import printable
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawlrank.analysis.search.snippets import matches
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage.reports import Row
+from crawlrank.storage.queries.reports import Row
 from crawlrank.web.queries import Query
 from crawlrank.web.text import shown, without_path
 

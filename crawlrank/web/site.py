@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import date
 
-from crawlrank.api.site.coverage import coverage
 from crawlrank.config.wording import counted
 from crawlrank.crawler.urls import host_of
-from crawlrank.storage import freshness, overview, reports
+from crawlrank.jobs.site.coverage import coverage
 from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.queries import freshness, overview, reports
 from crawlrank.web.text import shortened
 
 _HOSTS_NAMED = 3

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crawlrank.api.site.methods import NEEDY_PAGES
+from crawlrank.api.site_questions import NEEDY_PAGES
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.database import Connection
 
@@ -11,7 +11,7 @@ _MOST = 50
 
 def suggestion_values(db: Connection, url: str | None) -> dict[str, Any]:
     """Without a URL, for good pages that are linked too little."""
-    from crawlrank.api.site.suggest import suggest
+    from crawlrank.jobs.suggest.job import suggest
 
     try:
         return {"rows": suggest(db, url, _MOST, NEEDY_PAGES, None), "obstacle": None}

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from crawlrank.crawler.urls import try_resolve
-from crawlrank.storage.cells import printable
+from crawlrank.storage.formats.cells import printable
 from crawlrank.web.masking import without_secrets
 
 _LONGEST_LINK = 2000

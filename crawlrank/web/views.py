@@ -6,11 +6,11 @@ from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any, cast
 
-from crawlrank.api.site.audit import Audit
-from crawlrank.api.site.kinds import KINDS
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.storage import overview
+from crawlrank.jobs.audit.job import Audit
+from crawlrank.jobs.audit.kinds import KINDS
 from crawlrank.storage.database import Connection, connect, transaction
+from crawlrank.storage.queries import overview
 from crawlrank.web.overview import overview_page
 from crawlrank.web.page_view import NoSuchPage, page_values
 from crawlrank.web.problems import list_problems, problem_rows

@@ -14,7 +14,7 @@ import pytest
 import crawlrank
 from crawlrank.storage.locks import exclusive
 from tests.bounded import run_bounded
-from tests.crawler.test_crashes import wait_for
+from tests.crawler.engine.test_crashes import wait_for
 from tests.servers import page
 
 COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"

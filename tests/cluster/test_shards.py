@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 import crawlrank
-from crawlrank.cluster import conductor
 from crawlrank.cluster.actors import Unreachable
+from crawlrank.cluster.crawl import driver
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.shard import Shard
 from crawlrank.storage.codes import TOTAL_CASH
@@ -234,7 +234,7 @@ def test_parcels_that_come_twice_or_late_count_once(crawled, monkeypatch):
     deliver = Shard.deliver
     with monkeypatch.context() as patch:  # they arrive, but the sender never hears of it
         patch.setattr(Shard, "deliver", lambda *arguments: deliver(*arguments) * 0)
-        patch.setattr(conductor, "_HAND_OVER_SECONDS", 0.5)
+        patch.setattr(driver, "_HAND_OVER_SECONDS", 0.5)
         summary = crawlrank.crawl("many.db", crawled.seeds, **QUICK, **SHARDS, max_pages=31)
         assert (summary.outcome, summary.pages) == ("page budget", 31)
         patch.setattr(Shard, "deliver", lambda *_: 0)

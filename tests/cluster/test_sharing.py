@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from crawlrank.cluster.budget import PageBudget
+from crawlrank.cluster.crawl.budget import PageBudget
 from crawlrank.cluster.partition import Part
 
 

@@ -7,9 +7,9 @@ import re
 import pytest
 
 from crawlrank.config.settings import DEFAULTS
-from crawlrank.crawler.extraction import Extractor, Response
-from crawlrank.crawler.robots import parse_robots
-from crawlrank.crawler.sitemaps import SitemapReader
+from crawlrank.crawler.extract.extractor import Extractor, Response
+from crawlrank.crawler.hosts.robots import parse_robots
+from crawlrank.crawler.hosts.sitemaps import SitemapReader
 from crawlrank.crawler.urls import try_resolve
 
 

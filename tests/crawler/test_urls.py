@@ -2,8 +2,8 @@ import pytest
 
 from crawlrank import UsageError
 from crawlrank.config.globs import url_matcher
-from crawlrank.crawler.addresses import endpoint, is_public, may_connect
-from crawlrank.crawler.rules import Scope
+from crawlrank.crawler.fetch.addresses import endpoint, is_public, may_connect
+from crawlrank.crawler.frontier.scope import Scope
 from crawlrank.crawler.urls import parameter_filter, parse_typed
 
 

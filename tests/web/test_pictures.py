@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import crawlrank
-from crawlrank.analysis.layout import assign_places
-from crawlrank.storage import overview
 from crawlrank.storage.database import connect
+from crawlrank.storage.queries import overview
 from crawlrank.web import charts, link_map, text
+from crawlrank.web.placement import assign_places
 from crawlrank.web.sections import sections
 
 

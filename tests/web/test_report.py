@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 import crawlrank
-from crawlrank.api.site.kinds import KINDS
+from crawlrank.jobs.audit.kinds import KINDS
 from crawlrank.storage.database import connect
 from crawlrank.web.text import without_secrets
+from tests.jobs.planted import FINDINGS, ROUTES
 from tests.servers import Reply, page
-from tests.site.planted import FINDINGS, ROUTES
 from tests.web.hostile import IMAGE, SCHEME, SCRIPT, Parsed
 
 

@@ -1,0 +1,1 @@
+"""Near-duplicate text: shingles, MinHash signatures and groups."""

@@ -1,0 +1,1 @@
+"""Link graphs in, scores out: PageRank, HITS, folding, click depth and gains."""

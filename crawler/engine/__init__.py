@@ -1,0 +1,1 @@
+"""The coordinator: the loop that hands out requests and records their answers."""

@@ -1,0 +1,204 @@
+"""The coordinator's main loop."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from crawlrank.config.causes import Cause
+from crawlrank.crawler.engine.dispatch import Dispatcher
+from crawlrank.crawler.engine.ordering import partial_pagerank
+from crawlrank.crawler.engine.progress import Progress
+from crawlrank.crawler.engine.recorder import Recorder
+from crawlrank.crawler.engine.state import CrawlState
+from crawlrank.crawler.messages import Sent, Visit
+from crawlrank.crawler.workers.pool import Pool
+
+_TICK = 0.1
+_COMMIT_SECONDS = 0.7
+# No new request goes out while this much waits for the writer.
+_MOST_UNWRITTEN_SECONDS, _MOST_UNWRITTEN_BYTES = 1.0, 16_000_000
+_TURNS_BETWEEN_READS = 2000
+GRACE_SECONDS = 2.0  # for requests in flight, when told to stop
+_CHECK_SECONDS = 30.0
+_REORDER_GROWTH = 1.2
+
+
+class Engine:
+    def __init__(
+        self,
+        crawl: CrawlState,
+        headers: dict[str, dict[str, str]],
+        stop: threading.Event,
+        report: Callable[[Progress], None],
+    ) -> None:
+        self.recorder = Recorder(crawl)
+        self._crawl, self._settings, self._stop, self._report = crawl, crawl.settings, stop, report
+        self._news = asyncio.Event()
+        self._inbox: list[Any] = []
+        self._pool = Pool(crawl.settings, self._deliver)
+        self._dispatcher = Dispatcher(crawl, self.recorder, headers, self._news.set)
+        self._started = self._committed = self._reported = time.monotonic()
+        self._reorder_at = 2.0
+        self._spent_at: float | None = None
+
+    async def run(self) -> str:
+        """Crawl until there is a reason to stop, and return that reason."""
+        try:
+            while not (outcome := self._reason_to_stop()):
+                self._dispatch()
+                if self._is_idle() and not self._find_more():
+                    outcome = "done"
+                    break
+                await self._receive()
+            deadline = time.monotonic() + GRACE_SECONDS
+            while self._dispatcher.in_flight and time.monotonic() < deadline:
+                await self._receive()
+        finally:
+            for lookup in self._dispatcher.resolver.pending:
+                lookup.cancel()
+            await self._pool.close()
+        self._report(self.progress())
+        return outcome
+
+    def close(self, *, is_done: bool) -> None:
+        """After `run`. It is done if it ran out of URLs to ask for."""
+        crawl, counts = self._crawl, self.recorder.counts
+        has_left_pages = self._dispatcher.walls.close(is_done=is_done)
+        problems = (
+            crawl.hosts.by_id[crawl.frontier.host.item(page)].parked for page in crawl.seeds
+        )
+        counts["stopped_seeds"] = sum(
+            problem.cause is not Cause.LONG_WAIT or not counts["pages"]
+            for problem in problems
+            if problem
+        )
+        counts["is_refresh"] = crawl.is_refresh
+        if has_left_pages or crawl.hosts.has_parked:  # they count as queued
+            crawl.restore_bans()
+            crawl.frontier.requeue()
+            self._dispatcher.pages_waiting = 0
+        if crawl.is_refresh and is_done:
+            crawl.end_refresh()
+
+    def progress(self) -> Progress:
+        counts = self.recorder.counts
+        queued = self._crawl.frontier.queued + self._dispatcher.pages_waiting
+        seconds = time.monotonic() - self._started
+        return Progress(counts["pages"], queued, counts["errors"], counts["duplicates"], seconds)
+
+    def _reason_to_stop(self) -> str | None:
+        if self._stop.is_set():
+            return "interrupted"
+        if self._is_late():
+            return None if self._is_winding_down(GRACE_SECONDS) else "time budget"
+        if not self._wants_pages() and not self._dispatcher.pages_under_way:
+            return None if self._is_winding_down(_CHECK_SECONDS) else "page budget"
+        self._spent_at = None
+        return None
+
+    def _is_winding_down(self, seconds: float) -> bool:
+        """A budget is spent, and what is held back as a possible wall gets this long to settle."""
+        self._spent_at = self._spent_at or time.monotonic()
+        has_time = time.monotonic() - self._spent_at < seconds
+        return has_time and self._dispatcher.walls.conclude(is_cut_short=True)
+
+    def _is_late(self) -> bool:
+        return time.monotonic() - self._started > (self._settings.max_time or np.inf)
+
+    def _dispatch(self) -> None:
+        hosts, dispatcher, now = self._crawl.hosts, self._dispatcher, time.monotonic()
+        dispatcher.release_retries(now)
+        if self._is_writer_behind(now):
+            return
+        for _ in range(_TURNS_BETWEEN_READS):
+            if self._is_full() or not self._wants_pages() or not (host := hosts.check_out(now)):
+                break
+            if request := dispatcher.take_turn(host, now):
+                self._pool.submit(request)
+            hosts.wake(host)
+        for host in () if self._wants_pages() else list(dispatcher.walls.probes.under_way):
+            is_free = host.urgent and hosts.is_free(host, now) and not self._is_full()
+            if is_free and (request := dispatcher.take_turn(host, now)):
+                self._pool.submit(request)
+
+    async def _receive(self) -> None:
+        """Wait until there is something to do, and take in what the workers have sent."""
+        timer = asyncio.get_running_loop().call_later(self._time_to_spare(), self._news.set)
+        await self._news.wait()
+        timer.cancel()
+        self._news.clear()
+        now = time.monotonic()
+        messages, self._inbox = self._inbox, []
+        for message in messages:
+            if isinstance(message, Visit):
+                self._dispatcher.on_visit(message, now)
+            elif isinstance(message, Sent):
+                self._dispatcher.on_sent(message)
+            else:
+                raise message
+        self._keep_house(now)
+
+    def _keep_house(self, now: float) -> None:
+        crawl = self._crawl
+        is_large = crawl.store.batch.size > _MOST_UNWRITTEN_BYTES / 2
+        if (is_large or now - self._committed > _COMMIT_SECONDS) and not crawl.store.is_writing():
+            self._committed = now
+            loop = asyncio.get_running_loop()
+            writing = crawl.commit(may_journal=True)
+            writing.add_done_callback(lambda _: self._notify_from_thread(loop))
+        if now - self._reported > _TICK:
+            self._reported = now
+            self._pool.kill_hung_workers(now)
+            self._report(self.progress())
+        if self._settings.order == "pagerank" and crawl.frontier.visits >= self._reorder_at:
+            self._reorder_at = crawl.frontier.visits * _REORDER_GROWTH + 1
+            crawl.frontier.reorder(partial_pagerank(crawl))
+
+    def _find_more(self) -> bool:
+        """A wider scope or a shorter path may admit URLs that were skipped."""
+        self._dispatcher.fail_unreachable_checks()
+        if not self._wants_pages():
+            return True  # `_reason_to_stop` names the budget
+        crawl = self._crawl
+        return self._dispatcher.walls.conclude() or crawl.apply_rules() or crawl.settle_depths()
+
+    def _time_to_spare(self) -> float:
+        now = time.monotonic()
+        times = [now + _TICK]
+        if self._dispatcher.retries:
+            times.append(self._dispatcher.retries[0][0])
+        can_send = self._wants_pages() and not self._is_full() and not self._is_writer_behind(now)
+        if can_send and (turn := self._crawl.hosts.next_time()) is not None:
+            times.append(turn)
+        spare = min(times) - now
+        return max(spare, 0.001) if spare > 0 else 0  # timers fire to the millisecond
+
+    def _wants_pages(self) -> bool:
+        taken = self.recorder.counts["pages"] + self._dispatcher.pages_under_way
+        return taken < (self._settings.max_pages or np.inf) and not self._is_late()
+
+    def _is_full(self) -> bool:
+        return len(self._dispatcher.in_flight) >= self._settings.concurrency
+
+    def _is_writer_behind(self, now: float) -> bool:
+        store = self._crawl.store
+        is_late = now - self._committed > _MOST_UNWRITTEN_SECONDS
+        return (is_late or store.batch.size > _MOST_UNWRITTEN_BYTES) and store.is_writing()
+
+    def _is_idle(self) -> bool:
+        dispatcher = self._dispatcher
+        busy = dispatcher.in_flight or dispatcher.retries or dispatcher.resolver.pending
+        return not busy and self._crawl.hosts.next_time() is None
+
+    def _deliver(self, messages: list[Any]) -> None:
+        self._inbox += messages
+        self._news.set()
+
+    def _notify_from_thread(self, loop: asyncio.AbstractEventLoop) -> None:
+        with suppress(RuntimeError):  # the loop has ended
+            loop.call_soon_threadsafe(self._news.set)

@@ -1,0 +1,303 @@
+"""Turning a visit into rows, new URLs and moved cash, all in the same batch."""
+
+import logging
+from collections import Counter
+from functools import partial
+
+import numpy as np
+
+from crawlrank.analysis.arrays import Ints
+from crawlrank.config import limits
+from crawlrank.config.causes import Cause
+from crawlrank.crawler.engine import refresh
+from crawlrank.crawler.engine.rows import content_row, fetch_row
+from crawlrank.crawler.engine.seeds import leads_to_sign_in
+from crawlrank.crawler.engine.state import CrawlState
+from crawlrank.crawler.extract.answers import Answer
+from crawlrank.crawler.frontier.discovery import REACHED
+from crawlrank.crawler.frontier.frontier import FOLLOWED, LINKS_PERCENT
+from crawlrank.crawler.hosts.job import Job
+from crawlrank.crawler.hosts.robots import Robots
+from crawlrank.crawler.messages import Page, Purpose, Visit
+from crawlrank.crawler.urls import origin_of
+from crawlrank.storage.codes import Flag, State
+from crawlrank.storage.crawl import suspects
+from crawlrank.storage.crawl.batch import Fetch
+from crawlrank.storage.runs import timestamp
+
+log = logging.getLogger(__name__)
+
+REDIRECT_LOOP = "redirect loop"
+_NO_PAGES = np.zeros(0, np.int32)
+
+
+class Recorder:
+    def __init__(self, crawl: CrawlState) -> None:
+        self.counts: Counter[str] = Counter()
+        self._crawl = crawl
+        self._frontier, self._store, self._discovery = crawl.frontier, crawl.store, crawl.discovery
+        self._first_new = crawl.frontier.limit
+        self._revoked_orders: list[int] = []
+        self._named_by_walls: set[int] = set()
+
+    def record(self, job: Job, visit: Visit) -> None:
+        if job.purpose is Purpose.STATUS:
+            self._record_status(job, visit)
+            return
+        page, previous, frontier = job.page, job.previous, self._frontier
+        self.counts["pages"] += 1
+        self.counts["errors"] += visit.has_failed or (visit.status or 0) >= 400
+        if previous:
+            frontier.change_flags(page, remove=Flag.DUE)
+            was_doubted = page in self._crawl.unconfirmed or job.purpose is Purpose.SEED
+            self._crawl.confirm(page)
+            if previous.is_worth_keeping and self._keeps_stored(job, previous, visit):
+                return
+            if was_doubted:
+                self._doubt_targets(previous)
+            self._crawl.near_duplicates.forget(page)
+            self._store.batch.outdated.add(page)
+        frontier.set_state(page, State.FAILED if visit.has_failed else State.FETCHED)
+        if job.ask_next_run:
+            frontier.change_flags(page, add=Flag.DUE)
+        if job.purpose is Purpose.SEED:
+            self._widen_scope(job, visit)
+        fetch = self._store.batch.fetches[page] = self._take(job, visit)
+        self._store.batch.graph_changed = True
+        if self._crawl.is_refresh and (change := refresh.name_change(previous, fetch)):
+            self._note_change(page, change, previous, visit)
+        if fetch.redirect_to:
+            self._check_for_loop(fetch)
+        if visit.listing:
+            self._crawl.sitemaps.take(visit.listing, 0)
+
+    def look_at(self, job: Job, url: str) -> int:
+        """Fetch next the target of a redirect that is not recorded yet. Returns its id."""
+        frontier, url = self._frontier, self._crawl.clean(job.host, url)
+        target = self._discovery.add_one(url, REACHED, frontier.depth.item(job.page), hops=1)
+        if not self._store.fetch(target):
+            self._named_by_walls.add(target)  # unless the redirect is recorded in the end
+            frontier.put_next(target, job.page)
+        return target
+
+    def revoke(self, job: Job, found: range = range(0)) -> bool:
+        """Undo a page's visit, if that still stands. `found` are the URLs that it brought."""
+        page, frontier, store = job.page, self._frontier, self._store
+        fetch = store.fetch(page)
+        if not fetch or frontier.state.item(page) not in (State.FETCHED, State.FAILED):
+            return False
+        self.counts["pages"] -= 1
+        self.counts["errors"] -= not fetch.status or fetch.status >= 400
+        self.counts["duplicates"] -= job.is_duplicate
+        self.counts["new"] -= self._crawl.is_refresh
+        job.host.pace.pages -= 1
+        self._erase(page)
+        frontier.set_state(page, State.QUEUED)
+        frontier.change_flags(page, remove=Flag.DUE)
+        self._named_by_walls.update(found)
+        return True
+
+    def close(self) -> None:
+        """Clear up after what was revoked. Nothing may be in flight."""
+        if self._named_by_walls:
+            self._withdraw_unnamed()
+        if self._revoked_orders:
+            self._crawl.renumber_fetches(min(self._revoked_orders) - 1)
+
+    def _withdraw_unnamed(self) -> None:
+        """Forget the URLs to which nothing but a wall has led."""
+        self._crawl.commit()
+        self._store.wait()
+        found = self._named_by_walls
+        for page in suspects.named_only_by_walls(self._store.db, found, self._first_new):
+            self._erase(page)
+            self._frontier.withdraw(page)
+            self._store.batch.further_writes.append(partial(suspects.forget_seed, page=page))
+        self._frontier.requeue()
+
+    def record_alias(self, page: int, url: str) -> None:
+        """A queued URL has turned out to stand for another, as if it redirected there."""
+        frontier = self._frontier
+        flags = frontier.flags.item(page) & (REACHED | Flag.VOUCHED | Flag.IN_SITEMAP)
+        target = self._discovery.add_one(url, flags, frontier.depth.item(page))
+        frontier.set_state(page, State.ALIAS)
+        self._store.batch.fetches[page] = Fetch(page, redirect_to=target)
+
+    def _erase(self, page: int) -> None:
+        if (fetch := self._store.fetch(page)) and fetch.fetch_order:
+            self._revoked_orders.append(fetch.fetch_order)
+        self._crawl.near_duplicates.forget(page)
+        self._crawl.confirm(page)
+        self._store.batch.revoke(page, self._crawl.run)
+
+    def _doubt_targets(self, previous: Fetch) -> None:
+        """The answer that is replaced may have been a wall's, and so may all that it led to."""
+        targets = self._store.followed_targets(previous.id).tolist()
+        for target in [previous.redirect_to] if previous.redirect_to else targets:
+            fetch = self._store.fetch(target)
+            is_page = fetch and fetch.succeeded and not fetch.login_form
+            if target not in self._crawl.seeds and (
+                not is_page or target in self._crawl.unconfirmed
+            ):
+                self._named_by_walls.add(target)
+                self._frontier.change_flags(target, remove=Flag.SEED)
+
+    def _widen_scope(self, job: Job, visit: Visit) -> None:
+        """Only to where a seed's redirects end in a page, and not to the places on the way."""
+        crawl = self._crawl
+        has_arrived = (visit.status or 0) // 100 == 2 and not (
+            visit.has_failed or visit.redirect_to
+        )
+        if (
+            has_arrived
+            and job.url not in crawl.rules.scope
+            and not Answer(job.url, visit).is_challenge
+        ):
+            log.info("a seed redirects to %s; the scope follows it", job.url)
+            crawl.rules.scope.add_seed(job.url)
+            self._store.batch.seeds.setdefault(job.page, False)
+            crawl.sitemaps.look_at(job.host, job.host.robots or Robots())
+
+    def _take(self, job: Job, visit: Visit) -> Fetch:
+        """Store the content, follow where the visit leads, and pass on the cash."""
+        page, read, frontier = job.page, visit.page, self._frontier
+        targets, link_flags, percent = _NO_PAGES, b"", LINKS_PERCENT
+        canonical = visit.canonical and self._crawl.clean(job.host, visit.canonical)
+        flags = REACHED | frontier.flags.item(page) & Flag.VOUCHED
+        if read:
+            targets, flags, passes_cash = self._take_content(job, read, canonical)
+            link_flags, percent = read.link_flags, percent if passes_cash else 0
+        redirect_to = visit.redirect_to and self._follow(
+            job, visit.redirect_to, visit.status, flags
+        )
+        if redirect_to:
+            targets, link_flags, percent = np.array([redirect_to], np.int32), FOLLOWED, 100
+        frontier.visit(page, targets, link_flags, percent)
+        return fetch_row(page, visit)._replace(
+            fetch_order=(job.previous and job.previous.fetch_order)
+            or self._crawl.next_fetch_order(),
+            redirect_to=redirect_to or None,
+            canonical=self._discovery.add_one(canonical, flags) if canonical else None,
+        )
+
+    def _take_content(self, job: Job, read: Page, canonical: str | None) -> tuple[Ints, int, bool]:
+        """The link targets, the flags that they gain, and whether they get cash."""
+        crawl, page, frontier = self._crawl, job.page, self._frontier
+        is_duplicate = bool(
+            read.signature and crawl.near_duplicates.check(page, read.text, read.signature)
+        )
+        self.counts["duplicates"] += is_duplicate
+        job.is_duplicate = is_duplicate
+        if "?" in job.url and (
+            name := crawl.sessions.observe(job.host, job.url, read, is_duplicate)
+        ):
+            log.info("dropping the session parameter %r on %s", name, job.host.origin)
+        is_stale = crawl.traps.is_stale(job.url, read, canonical, is_duplicate)
+        if revived := crawl.traps.settle(page, job.url, brought_news=not is_stale):
+            trapped = (page for page in revived if frontier.state[page] == State.TRAP)
+            self._discovery.judge((page, self._store.url(page)) for page in trapped)
+
+        flags = REACHED if is_stale else REACHED | Flag.VOUCHED
+        urls = read.targets.split(b"\n") if read.targets else []
+        first_new = frontier.limit
+        targets = self._discovery.add(urls, flags, read.link_flags, frontier.depth.item(page) + 1)
+        crawl.actions.note_links(page, read, targets, first_new)
+        if is_stale:
+            crawl.traps.note_found(job.url, range(first_new, frontier.limit))
+        hreflangs = [
+            (lang, self._discovery.add_one(crawl.clean(job.host, url), flags))
+            for lang, url in read.hreflangs
+        ]
+        self._store.batch.add_content(page, content_row(read, targets, hreflangs))
+        return (
+            targets,
+            flags,
+            not is_duplicate and not (is_stale and canonical not in (None, job.url)),
+        )
+
+    def _follow(self, job: Job, url: str, status: int | None, flags: int) -> int:
+        frontier, crawl = self._frontier, self._crawl
+        url = crawl.clean(crawl.hosts.at(origin_of(url)), url)
+        hops = min(frontier.hops.item(job.page) + 1, limits.REDIRECTS + 1)
+        if frontier.flags.item(job.page) & Flag.SEED:
+            flags |= Flag.SEED
+            flags &= (
+                ~Flag.VOUCHED if leads_to_sign_in(job.url, url, status) else 0xFF
+            )  # see `seeds.judged`
+        return self._discovery.add_one(url, flags, frontier.depth.item(job.page), hops)
+
+    def _check_for_loop(self, fetch: Fetch) -> None:
+        chain = [fetch]
+        while len(chain) <= limits.REDIRECTS and chain[-1].redirect_to != fetch.id:
+            following = chain[-1].redirect_to and self._store.fetch(chain[-1].redirect_to)
+            if not following or self._frontier.flags.item(following.id) & Flag.DUE:
+                return
+            chain.append(following)
+        if chain[-1].redirect_to != fetch.id:
+            return
+        for member in chain:
+            self._store.batch.fetches[member.id] = member._replace(
+                reason=REDIRECT_LOOP, cause=Cause.REDIRECT_LOOP
+            )
+
+    def _keeps_stored(self, job: Job, previous: Fetch, visit: Visit) -> bool:
+        """On a refresh: if the stored page stands, note the visit and pass on its cash."""
+        page, store = job.page, self._store
+        old_text = store.text(page) if visit.page and visit.page.login_form else None
+        old_target = store.url(previous.redirect_to) if previous.redirect_to else None
+        if visit.redirect_to:
+            visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
+        blocked_by = refresh.obstacle(job, visit, old_target, len(old_text or b""))
+        if blocked_by and not job.overwrites:
+            if visit.redirect_to and blocked_by.cause is Cause.TEMPORARY_REDIRECT:
+                depth = self._frontier.depth.item(page)  # its new place is worth a look
+                target = self._discovery.add_one(visit.redirect_to, REACHED, depth)
+                self._named_by_walls.discard(target)
+            reason = f"kept from an earlier crawl; now {blocked_by.reason}"
+            fetch = previous._replace(reason=reason, cause=blocked_by.cause)
+            self._note_change(page, "kept", previous, visit)
+        elif refresh.is_unchanged(previous, visit):
+            if visit.page:
+                self._crawl.actions.note_unchanged(page, visit.page)
+            fetch = previous._replace(
+                reason=None,
+                cause=None,
+                fetched_at=timestamp(),
+                etag=visit.etag or previous.etag,
+                last_modified=visit.last_modified or previous.last_modified,
+                traits=visit.page.traits if visit.page else previous.traits,
+            )
+            self.counts["unchanged"] += self._crawl.is_refresh
+        else:
+            return False
+        store.batch.fetches[page] = fetch
+        store.batch.graph_changed |= fetch.cause != previous.cause  # it decides what is current
+        targets = store.followed_targets(page)
+        percent = 0 if store.is_copy(page) else LINKS_PERCENT
+        if previous.redirect_to:
+            targets, percent = np.array([previous.redirect_to], np.int32), 100
+        self._frontier.visit(page, targets, FOLLOWED * len(targets), percent)
+        return True
+
+    def _record_status(self, job: Job, visit: Visit) -> None:
+        self.counts["checked"] += 1
+        self._frontier.change_flags(job.page, remove=Flag.DUE)
+        self._frontier.set_state(
+            job.page, State.CHECK_FAILED if visit.has_failed else State.CHECKED
+        )
+        self._store.batch.fetches[job.page] = Fetch(
+            job.page,
+            visit.status,
+            visit.reason,
+            visit.content_type,
+            fetched_at=timestamp(),
+            cause=visit.cause,
+            redirect_to=self._discovery.add_one(visit.redirect_to, 0)
+            if visit.redirect_to
+            else None,
+        )
+
+    def _note_change(self, page: int, change: str, previous: Fetch | None, visit: Visit) -> None:
+        self.counts[change] += 1
+        old_status = previous.status if previous else None
+        self._store.batch.changes.append((self._crawl.run, page, change, old_status, visit.status))

@@ -1,0 +1,127 @@
+"""Several links with one href make one: followed or in the content if any is, with the best anchor.
+
+An anchor is better for having words, then for being in the content, then for naming the whole
+page rather than a fragment, then for being longer.
+"""
+
+from crawlrank.analysis.compiled.jit import loop, wide
+from crawlrank.config import limits
+from crawlrank.crawler.extract.html import vocabulary as v
+from crawlrank.crawler.extract.html.tokens import BLANK, HASH, NEWLINE, PRIME, Bytes, Table, at
+from crawlrank.crawler.extract.html.walk import (
+    ANCHOR,
+    ANCHOR_END,
+    HINT,
+    HINT_END,
+    HREF,
+    HREF_END,
+    LABEL,
+    LABEL_END,
+    LINK_STATE,
+    MARKS,
+)
+from crawlrank.crawler.extract.html.writing import (
+    ANCHORS,
+    BEST_ANCHORS,
+    GAP,
+    HINTS,
+    HREFS,
+    SIZE,
+    write_text,
+    write_value,
+)
+from crawlrank.storage.codes import LinkFlag
+
+FLAGS, MERIT, HINTED = range(LINK_STATE + 1, LINK_STATE + 4)  # the last: whose the n-th hint is
+COLUMNS = HINTED + 1
+_LONGEST_TERSE_ANCHOR = 10  # bytes
+
+_FOLLOWED, _IN_CONTENT, _LONGEST = LinkFlag.FOLLOWED, LinkFlag.IN_CONTENT, limits.ANCHOR_BYTES
+
+
+@loop
+def merge_links(
+    source: Bytes,
+    entities: Table,
+    links: Table,
+    slots: Table,
+    out: Bytes,
+    pens: Table,
+    document: int,
+) -> int:
+    """Move one row for each distinct href to the front, and write out the hrefs and anchors."""
+    count, hints, hrefs = 0, 0, out[HREFS]
+    for link in links:
+        start = end = wide(pens[HREFS, SIZE])
+        write_value(source, link[HREF], link[HREF_END], entities, out, pens, wide(HREFS))
+        key = 0
+        while at(hrefs, end) and at(hrefs, end) != HASH:
+            key, end = (key ^ at(hrefs, end)) * PRIME, end + 1
+        has_fragment = hrefs[end] == HASH
+        end += has_fragment and end > start and hrefs[end - 1] <= BLANK  # or it would be trimmed
+
+        state = link[LINK_STATE]
+        in_content = not (state & v.CHROME or document & ~state & v.MAIN)
+        flags = (0 if state & v.NOFOLLOW else _FOLLOWED) | (_IN_CONTENT if in_content else 0)
+        flags |= link[MARKS] | (0 if link[MARKS] & (v.CONFIRMS | v.POSTS) else v.PLAIN)
+        is_terse = link[ANCHOR_END] - link[ANCHOR] <= _LONGEST_TERSE_ANCHOR
+        is_anchor = link[ANCHOR] == link[ANCHOR_END] and link[HINT] == link[LABEL]
+        _settle_anchor(source, entities, link, out, pens)
+        length = link[ANCHOR_END] - link[ANCHOR]
+        merit = (length > 0) << 12 | in_content << 11 | (not has_fragment) << 10 | length
+
+        slot = (key ^ (key >> 29)) & (len(slots) - 1)
+        while slots[slot] and not _is_same(hrefs, start, end, links[slots[slot] - 1]):
+            slot = (slot + 1) & (len(slots) - 1)
+        pens[HREFS, SIZE] = start if slots[slot] else end + 1
+        if not slots[slot]:
+            first = links[count]
+            first[HREF], first[HREF_END], first[FLAGS], first[MERIT] = start, end, 0, -1
+            hrefs[end] = 0
+            slots[slot] = count = count + 1
+        first = links[slots[slot] - 1]
+        first[FLAGS] |= flags
+        if is_terse and link[HINT] < link[HINT_END] and not (is_anchor or has_fragment):
+            write_text(
+                source, link[HINT], link[HINT_END], entities, out, pens, wide(HINTS), wide(0)
+            )
+            out[HINTS, pens[HINTS, SIZE]] = NEWLINE
+            pens[HINTS, SIZE] += 1
+            links[hints, HINTED], hints = slots[slot] - 1, hints + 1
+        if merit > first[MERIT]:
+            first[MERIT], first[ANCHOR], first[ANCHOR_END] = merit, link[ANCHOR], link[ANCHOR_END]
+
+    size = 0
+    for link in links[:count]:
+        for index in range(link[ANCHOR], link[ANCHOR_END]):
+            out[BEST_ANCHORS, size] = at(out[ANCHORS], index)
+            size += 1
+        out[BEST_ANCHORS, size] = NEWLINE
+        size += 1
+    pens[BEST_ANCHORS, SIZE] = max(0, size - 1)
+    return count
+
+
+@loop
+def _settle_anchor(source: Bytes, entities: Table, link: Table, out: Bytes, pens: Table) -> None:
+    """Fall back on the label, and trim."""
+    if link[ANCHOR] == link[ANCHOR_END]:
+        link[ANCHOR], pens[ANCHORS, GAP] = pens[ANCHORS, SIZE], 0
+        start, end = link[LABEL], link[LABEL_END]
+        write_text(source, start, end, entities, out, pens, wide(ANCHORS), wide(0))
+        link[ANCHOR_END] = pens[ANCHORS, SIZE]
+    link[ANCHOR] += link[ANCHOR] < link[ANCHOR_END] and out[ANCHORS, link[ANCHOR]] == BLANK
+    if link[ANCHOR_END] - link[ANCHOR] > _LONGEST:
+        link[ANCHOR_END] = link[ANCHOR] + _LONGEST
+        while out[ANCHORS, link[ANCHOR_END]] & 0xC0 == 0x80:  # not in the middle of a character
+            link[ANCHOR_END] -= 1
+
+
+@loop
+def _is_same(hrefs: Bytes, start: int, end: int, link: Table) -> bool:
+    if end - start != link[HREF_END] - link[HREF]:
+        return False
+    offset = 0
+    while start + offset < end and at(hrefs, start + offset) == at(hrefs, link[HREF] + offset):
+        offset += 1
+    return start + offset == end

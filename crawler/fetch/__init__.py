@@ -1,0 +1,1 @@
+"""Getting one response: HTTP, DNS, the address guard, proxies, credentials and cookies."""

@@ -1,0 +1,1 @@
+"""What each host allows and asks for: politeness, robots.txt, sitemaps and retries."""

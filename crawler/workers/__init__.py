@@ -1,0 +1,1 @@
+"""The processes that fetch and extract, and the limits that they run under."""

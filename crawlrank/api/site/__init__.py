@@ -1,1 +1,0 @@
-"""A site owner's questions."""

@@ -1,0 +1,1 @@
+"""What each verb does on one file: a folder or a file for each."""

@@ -1,0 +1,1 @@
+"""`audit`: the checks, and their findings by the PageRank at stake."""

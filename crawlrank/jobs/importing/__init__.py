@@ -1,0 +1,1 @@
+"""`import`: edge lists, pages and archives."""

@@ -1,0 +1,1 @@
+"""`rank`: from the stored crawl to a graph, and from that to published scores."""

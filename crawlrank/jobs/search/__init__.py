@@ -1,0 +1,1 @@
+"""`index`, `search`, `hits` and `eval`."""

@@ -1,0 +1,1 @@
+"""`suggest`: links worth adding."""

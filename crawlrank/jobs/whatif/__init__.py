@@ -1,0 +1,1 @@
+"""`whatif`: the ranking that a site would have after some edits."""

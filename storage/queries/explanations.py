@@ -1,0 +1,166 @@
+"""What `explain` and `tree` read. Call these inside one transaction."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from crawlrank.storage.codes import NO_DEPTH, Flag, LinkFlag, State
+from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.queries.freshness import ID_IS_CURRENT
+from crawlrank.storage.queries.reports import Row, select
+
+Step = tuple[str, int, bool, str | None]  # URL, depth, whether a redirect led to it, anchor
+
+_GENERATION = "(SELECT value FROM meta WHERE key = 'generation')"
+_COUNTS_FOR_RANK = "~edges.flags & (SELECT value FROM meta WHERE key = 'ranked_flags') = 0"
+
+
+def facts(db: Connection, page: int) -> Row:
+    query = """
+        SELECT url, state, status, reason, content_type, title, depth, redirect_to, canonical,
+            noindex, duplicate_of, similarity, fetched_at, cause,
+            ?1 NOT IN (SELECT id FROM not_current) AS is_current
+        FROM pages WHERE url = (SELECT url FROM urls WHERE id = ?1)"""
+    return select(db, query, (page,))[0]
+
+
+def has_seeds(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM seeds").fetchone() is not None
+
+
+def was_only_checked(db: Connection, url: str) -> bool:
+    query = "SELECT 1 FROM urls JOIN frontier USING (id) WHERE url = ? AND state = ?"
+    return db.execute(query, (url, State.CHECKED)).fetchone() is not None
+
+
+def discoveries(db: Connection, page: int) -> Iterator[tuple[str, str | None]]:
+    """The ways in which the crawl came to know the page, each with a page that it did so on."""
+    if db.execute("SELECT 1 FROM seeds WHERE page = ? AND given", (page,)).fetchone():
+        yield "as a seed", None
+    if db.execute(
+        f"SELECT flags & {Flag.IN_SITEMAP} FROM frontier WHERE id = ?", (page,)
+    ).fetchone()[0]:
+        yield "in a sitemap", None
+    links, followed = db.execute(
+        f"SELECT count(*), total(flags & {LinkFlag.FOLLOWED}) FROM edges"
+        " WHERE target = ?1 AND source != ?1",
+        (page,),
+    ).fetchone()
+    if links:
+        nofollow = f", {links - int(followed):,} of them nofollow" * (followed < links)
+        yield f"in links on {links:,} page{'s' * (links > 1)}{nofollow}", None
+        return
+    for how, naming in (
+        ("as the target of a redirect", "SELECT id FROM fetches WHERE redirect_to = ?1"),
+        ("as a canonical", "SELECT id FROM fetches WHERE canonical = ?1 AND id != ?1"),
+        ("in an hreflang link", "SELECT source FROM hreflangs WHERE target = ?1 AND source != ?1"),
+    ):
+        if row := db.execute(f"SELECT url FROM urls WHERE id = ({naming})", (page,)).fetchone():
+            yield how, row[0]
+
+
+def click_path(db: Connection, page: int) -> list[Step]:
+    """A shortest way from a seed to a page that has a depth. It prefers followed links."""
+    linking = f"""
+        SELECT source, anchor FROM edges JOIN frontier ON id = source JOIN urls USING (id)
+        WHERE target = ? AND depth < ?
+        ORDER BY depth, edges.flags & {LinkFlag.FOLLOWED} DESC,
+            edges.flags & {LinkFlag.IN_CONTENT} DESC, length(url), url LIMIT 1"""
+    about = "SELECT url, depth FROM urls JOIN frontier USING (id) WHERE id = ?"
+    redirecting: dict[int, list[int]] | None = None
+    steps: list[Step] = []
+    while True:
+        _, depth = db.execute(about, (page,)).fetchone()
+        # Go back through redirects, which cost no click, to a page that is linked or is a seed.
+        routes, seen = deque([[page]]), {page}
+        while routes:
+            route = routes.popleft()
+            link = db.execute(linking, (route[-1], depth)).fetchone()
+            is_seed = db.execute("SELECT 1 FROM seeds WHERE page = ? AND given", route[-1:])
+            if link or is_seed.fetchone():
+                break
+            redirecting = _redirecting(db) if redirecting is None else redirecting
+            earlier = [other for other in redirecting.get(route[-1], ()) if other not in seen]
+            seen.update(earlier)
+            routes.extend([*route, other] for other in earlier)
+        else:  # the links have changed since the depths were settled
+            route, link = [page], None
+        for member in route:
+            url, _ = db.execute(about, (member,)).fetchone()
+            is_first = member == route[-1]
+            steps.append((url, depth, not is_first, link[1] if link and is_first else None))
+        if not link:
+            return steps[::-1]
+        page = link[0]
+
+
+def _redirecting(db: Connection) -> dict[int, list[int]]:
+    sources: dict[int, list[int]] = {}
+    for page, target in db.execute("SELECT id, redirect_to FROM fetches WHERE redirect_to"):
+        sources.setdefault(target, []).append(page)
+    return sources
+
+
+def linking_pages(db: Connection, page: int, limit: int) -> Iterator[tuple[str, str | None, int]]:
+    """Source, anchor and flags, the best sources first."""
+    query = f"""
+        SELECT url, anchor, flags FROM edges JOIN urls ON id = source
+        LEFT JOIN ranks ON generation = {_GENERATION} AND page = source
+        WHERE target = ? ORDER BY pagerank DESC, url LIMIT ?"""
+    return db.execute(query, (page, limit or -1))
+
+
+def node_of(db: Connection, page: int) -> int | None:
+    row = db.execute("SELECT node FROM stand_ins WHERE page = ?", (page,)).fetchone()
+    return row[0] if row else None
+
+
+def folded_into(db: Connection, node: int, limit: int) -> tuple[list[int], int]:
+    """Some of the other pages that stand for the node, and how many there are."""
+    query = "SELECT page FROM stand_ins WHERE node = ?1 AND page != ?1"
+    pages = [page for (page,) in db.execute(query, (node,))]
+    return pages[:limit], len(pages)
+
+
+def standing(db: Connection, node: int) -> tuple[str, float, int, int, float]:
+    """URL, score, place, the number of nodes, and the score of all dead ends together."""
+    url, score = db.execute(
+        "SELECT url, pagerank FROM ranks JOIN urls ON id = page"
+        f" WHERE generation = {_GENERATION} AND page = ?",
+        (node,),
+    ).fetchone()
+    place, nodes, stranded = db.execute(
+        "SELECT 1 + sum(pagerank > ?), count(*), total(pagerank * (outlinks = 0))"
+        f" FROM ranks WHERE generation = {_GENERATION}",
+        (score,),
+    ).fetchone()
+    return url, score, place, nodes, stranded
+
+
+def inflows(db: Connection, node: int) -> Iterator[tuple[str, float, str | None]]:
+    """Source, the part of its score that goes by its link to the node, and the anchor."""
+    weight = "coalesce(sum(edges.weight), 1.0) AS weight"
+    is_ranked = f"""a.gives_outlinks AND {_COUNTS_FOR_RANK}
+        AND (a.node != b.node OR (source = target AND flags & {LinkFlag.IMPORTED}))"""
+    part = "1.0 / max(outlinks, 1)"
+    if get_meta(db, "weighted"):
+        part = f"""weight / (SELECT sum(weight) FROM (
+            SELECT {weight} FROM stand_ins AS a CROSS JOIN edges ON source = a.page
+            CROSS JOIN stand_ins AS b ON b.page = target
+            WHERE a.node = ranks.page AND {is_ranked} GROUP BY b.node))"""
+    query = f"""
+        SELECT url, ifnull(pagerank * ({part}), 0) AS passed, anchor FROM (
+            SELECT a.node AS page, {weight}, nullif(max(anchor), '') AS anchor
+            FROM stand_ins AS b CROSS JOIN edges ON target = b.page
+            CROSS JOIN stand_ins AS a ON a.page = source
+            WHERE b.node = ? AND {is_ranked} GROUP BY a.node
+        ) CROSS JOIN ranks USING (page) CROSS JOIN urls ON id = page
+        WHERE generation = {_GENERATION} ORDER BY passed DESC, url"""
+    return db.execute(query, (node,))
+
+
+def ranked_pages(db: Connection) -> Iterator[tuple[str, float, int | None]]:
+    """URL, score and click depth of those that are current."""
+    return db.execute(
+        f"SELECT url, pagerank, nullif(depth, {NO_DEPTH}) FROM ranks CROSS JOIN urls ON id = page"
+        f" CROSS JOIN frontier USING (id) WHERE generation = {_GENERATION} AND {ID_IS_CURRENT}"
+    )

@@ -1,0 +1,1 @@
+"""The files of a crawl on a cluster: their catalog, their outboxes, and merging them."""
