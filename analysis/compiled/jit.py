@@ -29,6 +29,7 @@ def kernel(**options: Any) -> Callable[[F], F]:
         settings = {"nogil": True, "error_model": "numpy", **options}
         # Numba names its cache after the function and notices changes only in that one's file.
         function.__qualname__ += f"_{_imported_code(function.__module__):08x}"
+        function.__qualname__ += "_checked" if numba.config.BOUNDSCHECK else ""
         compiled = numba.njit(**settings)(function)
         # A read-only install uses the user's cache folder. Without that too, each run compiles.
         with suppress(RuntimeError):
