@@ -5,6 +5,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from crawlrank.config.causes import Cause, cause_of_status
+from crawlrank.storage.crawl.batch import Fetch
+from crawlrank.storage.document import Document
 
 Endpoint = tuple[str, int]
 
@@ -46,27 +48,6 @@ class Sent(NamedTuple):
     time: float  # monotonic, which all processes share
 
 
-class Page(NamedTuple):
-    """What was read from an HTML response. The links are parallel lists, packed for speed."""
-
-    title: str | None
-    text: bytes
-    description: str | None = None
-    h1: str | None = None
-    lang: str | None = None
-    signature: bytes | None = None
-    targets: bytes = b""  # one URL a line
-    anchors: str = ""  # one a line
-    link_flags: bytes = b""
-    link_marks: bytes = b""  # what the markup says about whether each acts
-    bad_hrefs: Sequence[tuple[str, str]] = ()
-    hreflangs: Sequence[tuple[str, str]] = ()
-    login_form: bool = False
-    images: int = 0  # a hash of the addresses of those in the content; 0 without any
-    traits: int = 0
-    reloads: bool = False  # by a meta refresh or a Refresh header, at any delay
-
-
 class Visit(NamedTuple):
     ticket: int = 0
     status: int | None = None
@@ -82,8 +63,8 @@ class Visit(NamedTuple):
     retry_after: str | None = None
     cookies: Sequence[str] = ()
     digest: int | None = None  # of all that is stored from the content
-    page: Page | None = None
-    error_page: Page | None = None  # what came with an error status; never stored
+    document: Document | None = None
+    error_document: Document | None = None  # what came with an error status; never stored
     listing: Listing | None = None
     body: bytes = b""  # of robots.txt
 
@@ -97,3 +78,18 @@ class Visit(NamedTuple):
         """For a failure or an error status."""
         cause = self.cause or cause_of_status(self.status or 0)
         return Problem(cause, self.reason or f"HTTP {self.status}")
+
+    def as_fetch(self, page: int, fetched_at: str) -> Fetch:
+        """Without the order, and the ids of the pages that it names."""
+        return Fetch(
+            page,
+            status=None if self.has_failed else self.status,
+            reason=self.reason,
+            cause=self.cause,
+            content_type=self.content_type,
+            fetched_at=fetched_at,
+            noindex=int(self.noindex),
+            etag=self.etag,
+            last_modified=self.last_modified,
+            digest=self.digest,
+        )

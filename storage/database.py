@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.storage import schema
 from crawlrank.storage.requirements import require_sqlite
 from crawlrank.storage.waiting import WaitingConnection
 
 Connection = sqlite3.Connection
 
-APPLICATION_ID = int.from_bytes(b"CrRk")
-MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 _MARKS = ("application_id", "user_version")  # these are read without parsing the schema
 
 
@@ -34,12 +33,12 @@ def connect(path: Path, *, create: bool = False, sharded: bool = False) -> Itera
             raise CrawlrankError(f"{path} {problem}; `crawl` and `import` create a database")
         if create:
             require_writable(path)
-        is_old = version < len(MIGRATIONS)
+        is_old = version < len(schema.MIGRATIONS)
         is_copied = is_old and not is_writable(path)
         opened = _private_copy(path) if is_copied else open_file(path, "rwc" if create else "rw")
         with closing(opened) as db:
             if is_old:
-                _migrate(db)
+                _migrate(db, version)
             db.execute(f"PRAGMA query_only = {is_copied}")
             # In WAL mode this can lose the last commits to a power cut, but never corrupts.
             db.execute("PRAGMA synchronous = NORMAL")
@@ -143,12 +142,12 @@ def _version(path: Path) -> int:
             raise stranger from None
         raise
     # SQLite takes a file of one byte for an empty database.
-    if owner != APPLICATION_ID and (owner or version or tables or path.stat().st_size == 1):
+    if owner != schema.APPLICATION_ID and (owner or version or tables or path.stat().st_size == 1):
         raise stranger
-    if version > len(MIGRATIONS):
+    if version > len(schema.MIGRATIONS):
         raise CrawlrankError(
             f"{path} was written by a newer crawlrank (format {version}; this one reads up to "
-            f"{len(MIGRATIONS)}): upgrade crawlrank"
+            f"{len(schema.MIGRATIONS)}): upgrade crawlrank"
         )
     return int(version)
 
@@ -161,20 +160,14 @@ def _private_copy(path: Path) -> Connection:
     return copy
 
 
-def _migrate(db: Connection) -> None:
+def _migrate(db: Connection, version: int) -> None:
     if db.execute("PRAGMA page_count").fetchone() == (0,):
         # Without a journal, a kill at this moment leaves nothing that a reader must roll back.
         db.execute("PRAGMA journal_mode = OFF")
     db.execute("PRAGMA journal_mode = WAL")
-    with transaction(db):
-        (version,) = db.execute("PRAGMA user_version").fetchone()  # another process may have won
-        for script in MIGRATIONS[version:]:
-            statement = ""
-            for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
-                statement += line
-                if sqlite3.complete_statement(statement):  # executescript would commit early
-                    db.execute(statement)
-                    statement = ""
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    if version:
+        with transaction(db):
+            schema.migrate(db)
+    else:  # whoever creates a file holds its lock
+        schema.create(db)
     fold_log(db)

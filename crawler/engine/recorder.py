@@ -6,11 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Ints
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.crawler.engine import refresh
-from crawlrank.crawler.engine.rows import content_row, fetch_row
 from crawlrank.crawler.engine.seeds import leads_to_sign_in
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.extract.answers import Answer
@@ -18,11 +16,12 @@ from crawlrank.crawler.frontier.discovery import REACHED
 from crawlrank.crawler.frontier.frontier import FOLLOWED, LINKS_PERCENT
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.robots import Robots
-from crawlrank.crawler.messages import Page, Purpose, Visit
+from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.crawl import suspects
-from crawlrank.storage.crawl.batch import Fetch
+from crawlrank.storage.crawl.batch import Content, Fetch
+from crawlrank.storage.document import Document
 from crawlrank.storage.runs import timestamp
 
 log = logging.getLogger(__name__)
@@ -62,8 +61,7 @@ class Recorder:
             frontier.change_flags(page, add=Flag.DUE)
         if job.purpose is Purpose.SEED:
             self._widen_scope(job, visit)
-        fetch = self._store.batch.fetches[page] = self._take(job, visit)
-        self._store.batch.graph_changed = True
+        fetch = self._take(job, visit)
         if self._crawl.is_refresh and (change := refresh.name_change(previous, fetch)):
             self._note_change(page, change, previous, visit)
         if fetch.redirect_to:
@@ -135,7 +133,7 @@ class Recorder:
         targets = self._store.followed_targets(previous.id).tolist()
         for target in [previous.redirect_to] if previous.redirect_to else targets:
             fetch = self._store.fetch(target)
-            is_page = fetch and fetch.succeeded and not fetch.login_form
+            is_page = fetch and fetch.succeeded and not fetch.metadata.login_form
             if target not in self._crawl.seeds and (
                 not is_page or target in self._crawl.unconfirmed
             ):
@@ -160,60 +158,64 @@ class Recorder:
 
     def _take(self, job: Job, visit: Visit) -> Fetch:
         """Store the content, follow where the visit leads, and pass on the cash."""
-        page, read, frontier = job.page, visit.page, self._frontier
+        page, document, frontier, content = job.page, visit.document, self._frontier, None
         targets, link_flags, percent = _NO_PAGES, b"", LINKS_PERCENT
         canonical = visit.canonical and self._crawl.clean(job.host, visit.canonical)
         flags = REACHED | frontier.flags.item(page) & Flag.VOUCHED
-        if read:
-            targets, flags, passes_cash = self._take_content(job, read, canonical)
-            link_flags, percent = read.link_flags, percent if passes_cash else 0
+        if document:
+            content, flags, passes_cash = self._take_content(job, document, canonical)
+            targets, link_flags = content.targets, document.link_flags
+            percent = percent if passes_cash else 0
         redirect_to = visit.redirect_to and self._follow(
             job, visit.redirect_to, visit.status, flags
         )
         if redirect_to:
             targets, link_flags, percent = np.array([redirect_to], np.int32), FOLLOWED, 100
         frontier.visit(page, targets, link_flags, percent)
-        return fetch_row(page, visit)._replace(
+        fetch = visit.as_fetch(page, timestamp())._replace(
             fetch_order=(job.previous and job.previous.fetch_order)
             or self._crawl.next_fetch_order(),
             redirect_to=redirect_to or None,
             canonical=self._discovery.add_one(canonical, flags) if canonical else None,
         )
+        self._store.batch.add(fetch, content)
+        return fetch
 
-    def _take_content(self, job: Job, read: Page, canonical: str | None) -> tuple[Ints, int, bool]:
-        """The link targets, the flags that they gain, and whether they get cash."""
+    def _take_content(
+        self, job: Job, document: Document, canonical: str | None
+    ) -> tuple[Content, int, bool]:
+        """What to store, the flags that its links' targets gain, and whether they get cash."""
         crawl, page, frontier = self._crawl, job.page, self._frontier
         is_duplicate = bool(
-            read.signature and crawl.near_duplicates.check(page, read.text, read.signature)
+            document.signature
+            and crawl.near_duplicates.check(page, document.text, document.signature)
         )
         self.counts["duplicates"] += is_duplicate
         job.is_duplicate = is_duplicate
         if "?" in job.url and (
-            name := crawl.sessions.observe(job.host, job.url, read, is_duplicate)
+            name := crawl.sessions.observe(job.host, job.url, document, is_duplicate)
         ):
             log.info("dropping the session parameter %r on %s", name, job.host.origin)
-        is_stale = crawl.traps.is_stale(job.url, read, canonical, is_duplicate)
+        is_stale = crawl.traps.is_stale(job.url, document, canonical, is_duplicate)
         if revived := crawl.traps.settle(page, job.url, brought_news=not is_stale):
             trapped = (page for page in revived if frontier.state[page] == State.TRAP)
             self._discovery.judge((page, self._store.url(page)) for page in trapped)
 
         flags = REACHED if is_stale else REACHED | Flag.VOUCHED
-        urls = read.targets.split(b"\n") if read.targets else []
+        urls = document.targets.split(b"\n") if document.targets else []
         first_new = frontier.limit
-        targets = self._discovery.add(urls, flags, read.link_flags, frontier.depth.item(page) + 1)
-        crawl.actions.note_links(page, read, targets, first_new)
+        targets = self._discovery.add(
+            urls, flags, document.link_flags, frontier.depth.item(page) + 1
+        )
+        crawl.actions.note_links(page, document, targets, first_new)
         if is_stale:
             crawl.traps.note_found(job.url, range(first_new, frontier.limit))
-        hreflangs = [
-            (lang, self._discovery.add_one(crawl.clean(job.host, url), flags))
-            for lang, url in read.hreflangs
+        alternates = [
+            self._discovery.add_one(crawl.clean(job.host, url), flags)
+            for _, url in document.hreflangs
         ]
-        self._store.batch.add_content(page, content_row(read, targets, hreflangs))
-        return (
-            targets,
-            flags,
-            not is_duplicate and not (is_stale and canonical not in (None, job.url)),
-        )
+        passes_cash = not is_duplicate and not (is_stale and canonical not in (None, job.url))
+        return Content(document, targets, alternates), flags, passes_cash
 
     def _follow(self, job: Job, url: str, status: int | None, flags: int) -> int:
         frontier, crawl = self._frontier, self._crawl
@@ -243,7 +245,7 @@ class Recorder:
     def _keeps_stored(self, job: Job, previous: Fetch, visit: Visit) -> bool:
         """On a refresh: if the stored page stands, note the visit and pass on its cash."""
         page, store = job.page, self._store
-        old_text = store.text(page) if visit.page and visit.page.login_form else None
+        old_text = store.text(page) if visit.document and visit.document.login_form else None
         old_target = store.url(previous.redirect_to) if previous.redirect_to else None
         if visit.redirect_to:
             visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
@@ -257,15 +259,15 @@ class Recorder:
             fetch = previous._replace(reason=reason, cause=blocked_by.cause)
             self._note_change(page, "kept", previous, visit)
         elif refresh.is_unchanged(previous, visit):
-            if visit.page:
-                self._crawl.actions.note_unchanged(page, visit.page)
+            if visit.document:
+                self._crawl.actions.note_unchanged(page, visit.document)
             fetch = previous._replace(
                 reason=None,
                 cause=None,
                 fetched_at=timestamp(),
                 etag=visit.etag or previous.etag,
                 last_modified=visit.last_modified or previous.last_modified,
-                traits=visit.page.traits if visit.page else previous.traits,
+                metadata=visit.document.metadata() if visit.document else previous.metadata,
             )
             self.counts["unchanged"] += self._crawl.is_refresh
         else:

@@ -22,7 +22,7 @@ def is_unchanged(previous: Fetch, visit: Visit) -> bool:
     if visit.status == 304:
         return True
     same = (visit.status, visit.digest) == (previous.status, previous.digest)
-    return same and visit.page is not None and not (visit.redirect_to or previous.redirect_to)
+    return same and visit.document is not None and not (visit.redirect_to or previous.redirect_to)
 
 
 def is_as_stored(job: Job, visit: Visit, store: Checkpoint) -> bool:
@@ -36,8 +36,8 @@ def is_as_stored(job: Job, visit: Visit, store: Checkpoint) -> bool:
     if previous.redirect_to or visit.redirect_to:
         old = store.url(previous.redirect_to) if previous.redirect_to else ""
         return old.partition("?")[0] == (visit.redirect_to or "").partition("?")[0]
-    if visit.page and previous.digest is not None:
-        return keeps_content(previous.title, store.text(job.page) or b"", visit.page)
+    if visit.document and previous.digest is not None:
+        return keeps_content(previous.metadata.title, store.text(job.page) or b"", visit.document)
     is_same_type = previous.content_type == visit.content_type or not previous.succeeded
     return previous.status == visit.status and is_same_type and not may_pass(visit)
 
@@ -56,7 +56,7 @@ def name_change(previous: Fetch | None, fetch: Fetch) -> str | None:
 
 def obstacle(job: Job, visit: Visit, old_target: str | None, old_size: int) -> Problem | None:
     """Why the stored page must stay as it is, if it must."""
-    previous, page = job.previous, visit.page
+    previous, page = job.previous, visit.document
     assert previous
     is_gone = visit.status in GONE and job.purpose is not Purpose.SEED  # a seed's is an outage
     if visit.has_failed or ((visit.status or 0) >= 400 and not is_gone):
@@ -68,8 +68,8 @@ def obstacle(job: Job, visit: Visit, old_target: str | None, old_size: int) -> P
     if visit.status in TEMPORARY and visit.redirect_to != old_target:
         place = (visit.redirect_to or "").partition("?")[0]
         return Problem(Cause.TEMPORARY_REDIRECT, f"a temporary redirect to {place}")
-    if not page or not page.login_form or previous.login_form:
+    if not page or not page.login_form or previous.metadata.login_form:
         return None
     # A site that adds a login box to its pages keeps their titles and most of their text.
-    is_replaced = page.title != previous.title or 2 * len(page.text) < old_size
+    is_replaced = page.title != previous.metadata.title or 2 * len(page.text) < old_size
     return Problem(Cause.LOGIN, "a login page") if is_replaced else None

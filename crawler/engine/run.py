@@ -31,6 +31,7 @@ from crawlrank.storage.database import (
     set_meta,
     transaction,
 )
+from crawlrank.storage.document import LATER_COLUMNS
 from crawlrank.storage.locks import exclusive
 from crawlrank.storage.queries import reports
 from crawlrank.storage.remembered import announce_inherited, remember, settings_for
@@ -190,7 +191,7 @@ def _check(settings: Settings, *, has_seeds: bool) -> None:
 def _forget_validators_if_extraction_changed(place: Place, settings: Settings) -> None:
     """So that the next refresh reads every page again."""
     extraction = [settings.content_selector, list(settings.drop_param), list(settings.keep_param)]
-    extraction.append(_EXTRACTION_VERSION)
+    extraction += [_EXTRACTION_VERSION, *LATER_COLUMNS]
     if get_meta(place.db, "extraction", extraction) != extraction:
         place.ask(resume.forget_validators)
     set_meta(place.db, extraction=extraction)

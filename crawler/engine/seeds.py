@@ -43,7 +43,7 @@ def judged(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
     A chain of redirects loses the flag VOUCHED where it leads to a sign-in. It is followed even
     so, since some providers only set a cookie and send the visitor back.
     """
-    page = visit.page
+    page = visit.document
     if not page or visit.redirect_to:
         return visit
     # A site's own front page may well have a login box beside its content.

@@ -11,10 +11,11 @@ import numpy as np
 
 from crawlrank.analysis.duplicates import minhash
 from crawlrank.config.causes import Cause
-from crawlrank.crawler.messages import Page, Visit
+from crawlrank.crawler.messages import Visit
 from crawlrank.crawler.statuses import GONE, may_pass
 from crawlrank.crawler.urls import origin_of, site_of
 from crawlrank.storage.codes import Trait
+from crawlrank.storage.document import Document
 
 # In bytes of text. The bot checks of the large CDNs have up to about 700.
 THIN, SHORT = 400, 1500
@@ -58,7 +59,7 @@ class Answer:
         self.url, self.status = url, visit.status
         self.is_passing, self.redirects = may_pass(visit), bool(visit.redirect_to)
         self._reason, self._place, self._signature = visit.reason, "", None
-        page = visit.page or visit.error_page
+        page = visit.document or visit.error_document
         self._title = (page and page.title) or ""
         if page and len(page.text) < SHORT:
             self._read_short(page, is_aside=visit.noindex or bool(visit.retry_after))
@@ -219,11 +220,11 @@ class Answer:
             and not (url.partition("?")[0] == itself and _TOKEN.search(url))
         ]
 
-    def _read_short(self, page: Page, *, is_aside: bool) -> None:
-        self.text, self._targets = page.text, page.targets
+    def _read_short(self, page: Document, *, is_aside: bool) -> None:
+        self.text, self._targets, traits = page.text, page.targets, page.traits or 0
         self.asks_for_login, self.reloads = page.login_form, page.reloads or is_aside
-        self.has_pictures = bool(page.traits & Trait.PICTURES)
-        self.is_active = bool(page.traits & Trait.SCRIPT or page.reloads or page.login_form)
+        self.has_pictures = bool(traits & Trait.PICTURES)
+        self.is_active = bool(traits & Trait.SCRIPT or page.reloads or page.login_form)
         is_slight = self.is_active or (len(page.text) < THIN and not self.has_pictures)
         if is_slight and page.targets.count(origin_of(self.url).encode()) <= _MOST_WAYS_BACK:
             onward = set(self._into_site(self._hrefs)) - {self.url}
@@ -244,7 +245,7 @@ class Answer:
         return np.count_nonzero(ours == theirs) / minhash.LENGTH
 
 
-def keeps_content(title: str | None, text: bytes, page: Page) -> bool:
+def keeps_content(title: str | None, text: bytes, page: Document) -> bool:
     """Whether a page still says most of what it did under that title, whatever it has gained."""
     old, new = _words(text), _words(page.text)
     kept = len(old & new) / len(old) if old else float(not new)

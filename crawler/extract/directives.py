@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from crawlrank.config import limits
 from crawlrank.crawler.extract.html.scanner import Note
+from crawlrank.storage.document import Metadata
 
 Headers = dict[str, list[str]]  # by lower-case name
 
@@ -19,17 +20,14 @@ _RULES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "
 _LONGEST_REDIRECTING_REFRESH = 10  # a slower one is a session time-out or a slide show
 
 
-@dataclass
-class Directives:
+@dataclass(kw_only=True)
+class Directives(Metadata):
     """Hrefs are as written. Where a thing is said twice, the first counts."""
 
     agent: str
     noindex: bool = False
     nofollow: bool = False
     base: str | None = None
-    lang: str | None = None
-    title: str | None = None
-    description: str | None = None
     canonical: str | None = None
     redirect: str | None = None
     mentioned: list[str] = field(default_factory=list)  # worth a visit, though not links

@@ -10,20 +10,21 @@ from urllib.parse import quote
 from w3lib.encoding import html_to_unicode
 from xxhash import xxh3_64
 
-from crawlrank.analysis.duplicates.minhash import sketch
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.extract.actions.phrases import Kind, read_phrase
 from crawlrank.crawler.extract.directives import Directives, Headers, one_line, product_token
+from crawlrank.crawler.extract.documents import make_document
 from crawlrank.crawler.extract.html.repair import MemoryLimit
 from crawlrank.crawler.extract.html.scanner import Scan, Scanner
 from crawlrank.crawler.extract.html.vocabulary import WARNS
 from crawlrank.crawler.extract.links import resolve_links
-from crawlrank.crawler.messages import Page, Visit
+from crawlrank.crawler.messages import Visit
 from crawlrank.crawler.statuses import REDIRECTS
 from crawlrank.crawler.urls import parameter_filter, try_resolve
 from crawlrank.storage.codes import LinkFlag, Trait
+from crawlrank.storage.document import Document
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown", "*/*")
@@ -107,11 +108,11 @@ class Extractor:
     def _read(
         self, response: Response, html: bytes | None, session_params: tuple[str, ...]
     ) -> Visit:
-        directives = Directives(self._agent)
+        directives = Directives(agent=self._agent)
         directives.read_headers(response.headers)
-        page, base, reason = None, response.url, None
+        document, base, reason = None, response.url, None
         if html is not None:
-            page, base = self._read_page(response, html, directives, session_params)
+            document, base = self._read_html(response, html, directives, session_params)
         redirect_to = try_resolve(base, directives.redirect) if directives.redirect else None
         if redirect_to == response.url or response.status >= 300:
             redirect_to = None  # a page that reloads itself, or an error page
@@ -133,13 +134,13 @@ class Extractor:
             last_modified=response.header("last-modified"),
             retry_after=response.header("retry-after"),
             cookies=response.headers.get("set-cookie", ()),
-            digest=page and _digest(page, canonical, directives.noindex),
-            page=page,
+            digest=document.digest(canonical, directives.noindex) if document else None,
+            document=document,
         )
 
-    def _read_page(
+    def _read_html(
         self, response: Response, html: bytes, says: Directives, session_params: tuple[str, ...]
-    ) -> tuple[Page, str]:
+    ) -> tuple[Document, str]:
         html = html[:-5] if html[-5:].lower() == b"<meta" else html  # or the decoder panics
         encoding, markup = html_to_unicode(response.header("content-type"), html)
         content = self._scanner.scan(markup)
@@ -161,13 +162,12 @@ class Extractor:
             content = _with_warnings(content, warning)
         links = resolve_links(base, encoding, content, clean)
         hreflangs = ((lang, try_resolve(base, href)) for lang, href in says.hreflangs)
-        page = Page(
-            title=says.title,
-            description=says.description,
-            h1=one_line(content.h1),
-            lang=says.lang,
-            text=content.text,
-            signature=sketch(content.text),
+        says.h1, says.login_form = one_line(content.h1), content.has_password_field
+        says.traits = Trait.SCRIPT * content.has_script | Trait.PICTURES * content.has_pictures
+        says.traits |= Trait.NOFOLLOW * says.nofollow
+        document = make_document(
+            says,
+            content.text,
             targets=links.targets,
             anchors=links.anchors,
             link_flags=links.flags.translate(
@@ -176,14 +176,10 @@ class Extractor:
             link_marks=links.flags,
             bad_hrefs=links.bad_hrefs,
             hreflangs=[(lang, url) for lang, url in hreflangs if url],
-            login_form=content.has_password_field,
             images=xxh3_64(content.images).intdigest() if content.images else 0,
-            traits=Trait.SCRIPT * content.has_script
-            | Trait.PICTURES * content.has_pictures
-            | Trait.NOFOLLOW * says.nofollow,
             reloads=any(not to or try_resolve(base, to) == response.url for to in says.refreshes),
         )
-        return page, base
+        return document, base
 
 
 def _with_links(content: Scan, hrefs: list[str]) -> Scan:
@@ -206,12 +202,3 @@ def _with_warnings(content: Scan, positions: list[int]) -> Scan:
     for position in positions:
         flags[position] |= WARNS
     return content._replace(link_flags=bytes(flags))
-
-
-def _digest(page: Page, canonical: str | None, noindex: bool) -> int:
-    digest = xxh3_64(page.targets)
-    for part in (page.text, page.anchors.encode(), page.link_flags):
-        digest.update(part)
-    described = (page.title, page.description, page.h1, page.lang, page.hreflangs, page.bad_hrefs)
-    digest.update(ascii((*described, canonical, noindex)).encode())
-    return digest.intdigest() >> 1  # SQLite's integers are signed

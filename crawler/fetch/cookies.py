@@ -117,7 +117,7 @@ class Cookies:
             cookies += filter(None, map(self._by_folder.get, folders_above(job.url)[::-1]))
             cookies += [*self._of_redirects(job.url), *site.latest]
         elif status not in GONE:  # the first pages show whether the site says less without them
-            page = visit.page
+            page = visit.document
             if page and len(page.text) < THIN and site.entrances and not site.proofs:
                 cookies += site.entrances
             elif site.needs_first and job.cookie_header:
@@ -130,11 +130,13 @@ class Cookies:
     def choose(self, job: Job, without: Visit, visit: Visit) -> Visit:
         """Of the answers without and with cookies, the second only if they opened the page."""
         site = self._site(job.url)
-        if visit.page and without.page and visit.redirect_to == without.redirect_to:
-            is_open = not keeps_content(without.page.title, without.page.text, visit.page)
+        if visit.document and without.document and visit.redirect_to == without.redirect_to:
+            is_open = not keeps_content(
+                without.document.title, without.document.text, visit.document
+            )
             # A link that sets a cookie may be a gate's, or a switch to another language.
             if is_entrance := any(given in site.entrances for given in job.cookies):
-                is_open &= len(visit.page.text) > 3 * len(without.page.text)
+                is_open &= len(visit.document.text) > 3 * len(without.document.text)
             if is_entrance and is_open:
                 site.first, site.proofs = list(job.cookies), _PROOFS
                 return visit
@@ -174,8 +176,12 @@ class Cookies:
     def _gates_before(self, job: Job, visit: Visit) -> list[Job]:
         """The thin pages that link to this redirect, as an age check does."""
         site = self._site(job.url)
-        if visit.page and len(visit.page.text) < THIN and len(visit.page.targets) < SHORT:
-            site.thin.append((job, visit.page.targets))
+        if (
+            visit.document
+            and len(visit.document.text) < THIN
+            and len(visit.document.targets) < SHORT
+        ):
+            site.thin.append((job, visit.document.targets))
         if not (visit.cookies and visit.redirect_to) or site.entrances:
             return []
         gates = [gate for gate, urls in site.thin if job.url.encode() in urls.split(b"\n")]
@@ -233,7 +239,11 @@ def _is_hopeless(site: _Site, visit: Visit) -> bool:
 
 
 def _sort(visit: Visit) -> object:
-    return visit.status, _without_query(visit.redirect_to or ""), visit.page and visit.page.title
+    return (
+        visit.status,
+        _without_query(visit.redirect_to or ""),
+        visit.document and visit.document.title,
+    )
 
 
 def _header(url: str, cookies: Iterable[SetCookies]) -> str:

@@ -16,11 +16,11 @@ from crawlrank.crawler.extract.actions.links import MARKS, acting_links, link_ac
 from crawlrank.crawler.extract.actions.urls import Address
 from crawlrank.crawler.frontier.discovery import Discovery
 from crawlrank.crawler.frontier.frontier import Frontier
-from crawlrank.crawler.messages import Page
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.crawl.checkpoint import Checkpoint
 from crawlrank.storage.crawl.links import read_anchored_links
 from crawlrank.storage.database import get_meta
+from crawlrank.storage.document import Document
 
 _UNMARKED = bytes(marks for marks in range(256) if not marks & MARKS)
 
@@ -60,7 +60,7 @@ class Actions:
         acts[[page for page in shared if is_plain[page]]] = False
         self._frontier.change_flags(np.flatnonzero(acts).astype(np.int32), add=Flag.ACTS)
 
-    def note_links(self, page: int, read: Page, targets: Ints, first_new: int) -> None:
+    def note_links(self, page: int, read: Document, targets: Ints, first_new: int) -> None:
         marks = read.link_marks
         if not marks or not (self._reads_anchors or marks.translate(None, _UNMARKED)):
             return
@@ -81,7 +81,7 @@ class Actions:
             if target >= first_new or not Address(urls[at]).may_be_shared:
                 self._frontier.change_flags(target, add=Flag.ACTS)
 
-    def note_unchanged(self, page: int, read: Page) -> None:
+    def note_unchanged(self, page: int, read: Document) -> None:
         """Marks are no part of what counts as a change, and older files have none."""
         if read.link_marks.translate(None, _UNMARKED):
             limit = self._frontier.limit
@@ -98,4 +98,4 @@ class Actions:
         yield from read_anchored_links(store.db)
         for page, content in store.batch.contents.items():
             if urls := [store.url(target) for target in content.targets.tolist()]:
-                yield page, content.targets, urls, content.anchors.split("\n")
+                yield page, content.targets, urls, content.document.anchors.split("\n")

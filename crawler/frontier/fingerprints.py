@@ -5,7 +5,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from crawlrank.crawler.messages import Page
+from crawlrank.storage.document import Document
 
 _WORD = re.compile(r"[^\W\d]+|\d+")
 _NUMBER = re.compile(r"\d{1,18}")
@@ -26,7 +26,7 @@ class Fingerprint(NamedTuple):
     has_date: bool
 
 
-def words_of(page: Page) -> list[str]:
+def words_of(page: Document) -> list[str]:
     return _WORD.findall(_content(page))
 
 
@@ -34,7 +34,7 @@ def words_of_url(url: str) -> set[str]:
     return set(_WORD.findall(unquote_plus(url).lower()))
 
 
-def fingerprint(path: str, page: Page, *, is_dated: bool) -> Fingerprint:
+def fingerprint(path: str, page: Document, *, is_dated: bool) -> Fingerprint:
     content, dates = _content(page), 0
     if _MAY_HAVE_CLOCK.search(content):  # these two searches are much the quicker
         content = _CLOCK.sub(" ", content)
@@ -48,7 +48,7 @@ def fingerprint(path: str, page: Page, *, is_dated: bool) -> Fingerprint:
     return Fingerprint(hash(tuple(filterfalse(own.__contains__, words))), dates > 0)
 
 
-def _content(page: Page) -> str:
+def _content(page: Document) -> str:
     return f"{page.title or ''}\n{page.text.decode()}".lower()
 
 

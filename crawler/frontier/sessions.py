@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.hosts.schedule import Host, Hosts
-from crawlrank.crawler.messages import Page
 from crawlrank.crawler.urls import parameter_filter
 from crawlrank.storage.crawl.checkpoint import Checkpoint
 from crawlrank.storage.database import get_meta
+from crawlrank.storage.document import Document
 
 _SUSPECT = re.compile(
     r"(?i)([\w.-]+)=(?:(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8,}|(?=\D*\d)[\w-]{12,}|[a-z]{20,})"
@@ -38,7 +38,7 @@ class SessionParams:
         for origin, names in self._learned.items():
             hosts.at(origin).session_params = tuple(n for n in names if not self._is_kept(n))
 
-    def observe(self, host: Host, url: str, page: Page, is_duplicate: bool) -> str | None:
+    def observe(self, host: Host, url: str, page: Document, is_duplicate: bool) -> str | None:
         """Returns the name of a parameter that this page has just shown up."""
         path, _, query = url.partition("?")
         pairs = query.split("&")

@@ -16,10 +16,10 @@ from xxhash import xxh3_64_digest
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.frontier.fingerprints import fingerprint, words_of, words_of_url
-from crawlrank.crawler.messages import Page
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.checkpoint import Checkpoint
+from crawlrank.storage.document import Document
 
 # What one stale page adds to its family's account, which closes at _CLOSED.
 _CLOSED = 10_000
@@ -63,7 +63,7 @@ class Traps:
                 self._listings.add(name.removesuffix("*/**"))
         if self._families:  # or the first pages of this run would all seem new
             for url, title, text in resume.read_latest_pages(store.db, _RECALLED_PAGES):
-                self._staleness(url, Page(title, text.encode()), None, False)
+                self._staleness(url, Document(title=title, text=text.encode()), None, False)
 
     def forget_closures(self) -> None:
         """Under new rules, every family starts afresh."""
@@ -81,7 +81,7 @@ class Traps:
         self._save(name, family)
         return True
 
-    def is_stale(self, url: str, page: Page, canonical: str | None, is_duplicate: bool) -> bool:
+    def is_stale(self, url: str, page: Document, canonical: str | None, is_duplicate: bool) -> bool:
         """Judge a fetched page, and charge its family if it brings nothing new."""
         staleness = self._staleness(url, page, canonical, is_duplicate)
         if staleness:
@@ -109,7 +109,9 @@ class Traps:
                 family.staleness, family.skipped, family.waiting = 0, 0, []
         return revived
 
-    def _staleness(self, url: str, page: Page, canonical: str | None, is_duplicate: bool) -> int:
+    def _staleness(
+        self, url: str, page: Document, canonical: str | None, is_duplicate: bool
+    ) -> int:
         path = url[len(origin_of(url)) :]
         repeats = _most_repeats(path)
         is_blank = not page.title and not page.text
@@ -131,7 +133,7 @@ class Traps:
         is_generated = repeats > 1 or has_date or _DATED.search(path) or _GENERATED.search(path)
         return _NOTHING_NEW if is_exact_copy or is_variant or is_generated else _ONLY_A_NUMBER_NEW
 
-    def _is_variant(self, url: str, canonical: str, page: Page) -> bool:
+    def _is_variant(self, url: str, canonical: str, page: Document) -> bool:
         """Filters reorder a listing, so their pages differ, but they soon run out of new words."""
         listing = canonical.partition("?")[0]
         if not url.startswith(listing):

@@ -96,7 +96,7 @@ class _Worker:
         )
         if download.error_body:
             read = self._parse(ticket, response, download.error_body, params, if_killed=visit)
-            return visit._replace(error_page=read.page)
+            return visit._replace(error_document=read.document)
         return visit
 
     def _read_capture(self, capture: Capture) -> Visit:

@@ -1,7 +1,7 @@
 """What a crawl has learned since its last commit. A batch is written whole or not at all."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from crawlrank.storage.bulk import insert_columns, insert_rows
 from crawlrank.storage.crawl.frontier import FrontierChanges
 from crawlrank.storage.crawl.links import pack_links
 from crawlrank.storage.database import Connection, set_meta, touch_graph
+from crawlrank.storage.document import COLUMNS, TABLES, Document, Metadata, values_of
 
 _UNCONFIRMED = ("DELETE FROM unconfirmed WHERE page = ?", "REPLACE INTO unconfirmed VALUES (?)")
 
@@ -32,13 +33,8 @@ class Fetch(NamedTuple):
     etag: str | None = None
     last_modified: str | None = None
     digest: int | None = None
-    login_form: int = 0
-    lang: str | None = None
-    title: str | None = None
-    h1: str | None = None
-    description: str | None = None
-    traits: int | None = None
     cause: str | None = None
+    metadata: Metadata = Metadata()  # one column for each of its fields
 
     @property
     def succeeded(self) -> bool:
@@ -49,16 +45,23 @@ class Fetch(NamedTuple):
         return self.succeeded or self.redirect_to is not None
 
 
-class Content(NamedTuple):
-    """What was read from one page."""
+_FETCH_COLUMNS = ", ".join([*Fetch._fields[:-1], *COLUMNS])
 
-    text: bytes  # UTF-8
-    signature: bytes | None
-    targets: NDArray[np.int32]
-    link_flags: bytes
-    anchors: str  # one a line
-    bad_hrefs: Sequence[tuple[str, str]] = ()
-    hreflangs: Sequence[tuple[str, int]] = ()
+
+def read_fetches(db: Connection, pages: Sequence[int]) -> Iterator[Fetch]:
+    own = len(Fetch._fields) - 1
+    query = f"SELECT {_FETCH_COLUMNS} FROM fetches WHERE id = ?"
+    for page in pages:
+        if row := db.execute(query, (page,)).fetchone():
+            yield Fetch._make((*row[:own], Metadata(*row[own:])))
+
+
+class Content(NamedTuple):
+    """A document, with the ids of the pages that it names."""
+
+    document: Document
+    targets: NDArray[np.int32] = np.zeros(0, np.int32)
+    alternates: Sequence[int] = ()  # one for each hreflang
 
 
 @dataclass
@@ -84,9 +87,15 @@ class Batch:
     graph_changed: bool = False
     size: int = 0  # roughly, in bytes
 
-    def add_content(self, page: int, content: Content) -> None:
-        self.contents[page] = content
-        self.size += len(content.text) + len(content.anchors) + 50 * len(content.targets)
+    def add(self, fetch: Fetch, content: Content | None) -> None:
+        """The one way to store a page. Its earlier links go only if it is also `outdated`."""
+        self.graph_changed = True
+        if content:
+            document = content.document
+            fetch = fetch._replace(metadata=document.metadata())
+            self.contents[fetch.id] = content
+            self.size += len(document.text) + len(document.anchors) + 50 * len(content.targets)
+        self.fetches[fetch.id] = fetch
 
     def revoke(self, page: int, run: int) -> None:
         """Leave the page as if this run had not asked for it."""
@@ -110,7 +119,8 @@ class Batch:
             insert_rows(db, f"REPLACE INTO {table}", ((key, *row) for key, row in rows.items()))
         insert_rows(db, "INSERT INTO urls", ((page, *row) for page, row in self.urls.items()))
         insert_rows(db, "REPLACE INTO seeds", self.seeds.items())
-        insert_rows(db, "REPLACE INTO fetches", self.fetches.values())
+        fetches = ((*fetch[:-1], *values_of(fetch.metadata)) for fetch in self.fetches.values())
+        insert_rows(db, f"REPLACE INTO fetches ({_FETCH_COLUMNS})", fetches)
         insert_rows(db, "REPLACE INTO page_changes", self.changes)
         for is_in_doubt, query in enumerate(_UNCONFIRMED):
             pages = (page for page, doubt in self.unconfirmed.items() if doubt == is_in_doubt)
@@ -136,38 +146,38 @@ class Batch:
         if not self.outdated:
             return
         pages = (json.dumps(list(self.outdated)),)
-        for table, column in (
-            ("edges", "source"),
-            ("outlinks", "id"),
-            ("bad_hrefs", "source"),
-            ("page_hreflangs", "source"),
-            ("texts", "id"),
-            ("signatures", "id"),
-            ("copies", "id"),
-            ("copies", "original"),
-        ):
+        own = [(table, columns[0]) for table, columns in TABLES.items()]
+        for table, column in (*own, ("outlinks", "id"), ("copies", "id"), ("copies", "original")):
             db.execute(
                 f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", pages
             )
 
     def _write_contents(self, db: Connection) -> None:
-        items = sorted(self.contents.items())
-        pages, contents = zip(*items, strict=True)
-        texts = [content.text for content in contents]
+        pages = sorted(self.contents)
+        documents, targets, alternates = zip(*map(self.contents.__getitem__, pages), strict=True)
+        items = list(zip(pages, documents, strict=True))
+        texts = [document.text for document in documents]
         insert_columns(db, "REPLACE INTO texts", pages, texts, row="(?, CAST(? AS TEXT))")
-        signatures = ((page, content.signature) for page, content in items if content.signature)
-        insert_rows(db, "REPLACE INTO signatures", signatures)
-        linking = [content for content in contents if len(content.targets)]
-        links = (
-            np.repeat(pages, [len(content.targets) for content in contents]),
-            np.concatenate([content.targets for content in contents]),
-            np.frombuffer(b"".join(content.link_flags for content in linking), np.uint8),
+        signatures = [(page, document.signature) for page, document in items]
+        db.executemany(
+            "DELETE FROM signatures WHERE id = ?", ((p,) for p, s in signatures if not s)
         )
-        anchors = list(chain.from_iterable(content.anchors.split("\n") for content in linking))
+        insert_rows(db, "REPLACE INTO signatures", (row for row in signatures if row[1]))
+        linking = [document for document in documents if document.targets]
+        links = (
+            np.repeat(pages, list(map(len, targets))),
+            np.concatenate(targets),
+            np.frombuffer(b"".join(document.link_flags for document in linking), np.uint8),
+        )
+        anchors = list(chain.from_iterable(document.anchors.split("\n") for document in linking))
         into = "INSERT OR IGNORE INTO edges (source, target, flags, anchor)"
         insert_columns(db, into, *links, anchors)
         pack_links(db, *links)
-        bad_hrefs = ((page, *row) for page, content in items for row in content.bad_hrefs)
+        bad_hrefs = ((page, *row) for page, document in items for row in document.bad_hrefs)
         insert_rows(db, "INSERT OR IGNORE INTO bad_hrefs", bad_hrefs)
-        hreflangs = ((page, *row) for page, content in items for row in content.hreflangs)
+        hreflangs = (
+            (page, lang, target)
+            for (page, document), named in zip(items, alternates, strict=True)
+            for (lang, _), target in zip(document.hreflangs, named, strict=True)
+        )
         insert_rows(db, "INSERT OR IGNORE INTO page_hreflangs", hreflangs)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import LinkFlag
-from crawlrank.storage.crawl.batch import Batch, Fetch
+from crawlrank.storage.crawl.batch import Batch, Fetch, read_fetches
 from crawlrank.storage.database import Connection, connect, fold_log, transaction
 
 # A crowded band means a shared template. A true duplicate also shares emptier ones.
@@ -115,8 +115,7 @@ class Checkpoint:
         for batch in (self.batch, self._writing):
             if page in batch.fetches or page in batch.outdated:  # outdated alone means revoked
                 return batch.fetches.get(page)
-        row = self.db.execute("SELECT * FROM fetches WHERE id = ?", (page,)).fetchone()
-        return Fetch(*row) if row else None
+        return next(read_fetches(self.db, [page]), None)
 
     def text(self, page: int) -> bytes | None:
         text: str | bytes | None = self._content("texts", "text", page)
@@ -148,7 +147,7 @@ class Checkpoint:
     def _content(self, table: str, column: str, page: int) -> Any:
         for batch in (self.batch, self._writing):
             if page in batch.contents:
-                return getattr(batch.contents[page], column)
+                return getattr(batch.contents[page].document, column)
             if page in batch.outdated:
                 return None
         return self._stored(table, column, page)

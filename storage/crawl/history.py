@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.storage import document
 from crawlrank.storage.bulk import parse_integers
 from crawlrank.storage.codes import NO_DEPTH, Flag, State
 from crawlrank.storage.database import Connection, get_meta
@@ -144,14 +145,14 @@ def has_read_sitemaps(db: Connection) -> bool:
 
 def content_of(db: Connection, page: int) -> dict[str, object]:
     """The parts of a page that can change, by the names that `diff` gives them."""
-    row = db.execute(
-        "SELECT title, description, h1, lang, ifnull(noindex, 0), (SELECT url FROM urls WHERE id ="
-        " canonical), text FROM frontier LEFT JOIN fetches USING (id) LEFT JOIN texts USING (id)"
-        " WHERE id = ?",
-        (page,),
-    ).fetchone()
-    names = ("title", "description", "h1", "lang", "noindex", "canonical", "text")
-    return dict(zip(names, row, strict=True))
+    parts = {name: name for name in document.columns(document.Use.PUBLIC)} | {
+        "noindex": "ifnull(noindex, 0)",
+        "canonical": "(SELECT url FROM urls WHERE id = canonical)",
+        "text": "text",
+    }
+    query = f"""SELECT {", ".join(parts.values())}
+        FROM frontier LEFT JOIN fetches USING (id) LEFT JOIN texts USING (id) WHERE id = ?"""
+    return dict(zip(parts, db.execute(query, (page,)).fetchone(), strict=True))
 
 
 def links_of(db: Connection, page: int) -> list[tuple[str, int, float | None, str | None]]:

@@ -13,6 +13,7 @@ from typing import IO, Any, cast
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.storage.database import Connection
+from crawlrank.storage.document import TYPES, Use, columns
 from crawlrank.storage.formats.cells import escape_in_json, write_csv
 from crawlrank.storage.formats.files import written_whole
 from crawlrank.storage.formats.graph_files import Outlinks, RankedGraph, gexf, graphml
@@ -39,8 +40,8 @@ _NODES = f"{_RANKED} ORDER BY pagerank DESC, url"  # a graph needs them all
 _RANKED_PAGES = f"{_RANKED} WHERE {freshness.URL_IS_CURRENT} ORDER BY pagerank DESC, url"
 # A page that is folded into another has the scores of that one.
 _CORPUS = f"""
-    SELECT urls.url, title, lang, text, pagerank, link_score, hub, authority, noindex,
-        fetched_at, cause
+    SELECT urls.url, {", ".join(columns(Use.EXPORTED))}, text,
+        pagerank, link_score, hub, authority, noindex, fetched_at, cause
     FROM (
         SELECT stand_ins.page AS id, ranks.* FROM stand_ins JOIN ranks ON ranks.page = node
         WHERE generation = (SELECT value FROM meta WHERE key = 'generation')
@@ -54,6 +55,7 @@ _INTEGERS = (
     "old_status new_status"
 )
 _TYPES = dict.fromkeys(_REALS.split(), "double") | dict.fromkeys(_INTEGERS.split(), "long")
+_TYPES |= {n: "double" if kind is float else "long" for n, kind in TYPES.items() if kind is not str}
 _GRAPH_FORMATS = {"graphml": graphml, "gexf": gexf}
 _ROWS_PER_GROUP = 20_000
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import count, islice, pairwise
 from typing import Any
@@ -143,24 +143,6 @@ def _pack_again(db: Connection, pages: list[int]) -> None:
     )
     sources, targets, flags, weights = map(np.array, zip(*rows, strict=True))
     pack_links(db, sources, targets, flags, weights if weights.any() else None)
-
-
-def write_pages(
-    db: Connection, pages: Mapping[int, dict[str, str]], signatures: Sequence[bytes | None]
-) -> None:
-    """Replace the pages' title, description, lang and text."""
-    ids, names = list(pages), ("title", "description", "lang")
-    insert_columns(
-        db,
-        f"INSERT INTO fetches (id, {', '.join(names)})",
-        ids,
-        *([fields.get(name) for fields in pages.values()] for name in names),
-        then="ON CONFLICT (id) DO UPDATE SET " + ", ".join(f"{n} = excluded.{n}" for n in names),
-    )
-    insert_columns(db, "REPLACE INTO texts", ids, [page.get("text", "") for page in pages.values()])
-    signed = list(zip(ids, signatures, strict=True))
-    db.executemany("DELETE FROM signatures WHERE id = ?", (row[:1] for row in signed if not row[1]))
-    insert_rows(db, "REPLACE INTO signatures", (row for row in signed if row[1]))
 
 
 def imported_url_on_a_crawled_host(db: Connection) -> str | None:

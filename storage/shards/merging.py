@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.config.causes import Cause
+from crawlrank.storage import document
 from crawlrank.storage.bulk import id_limit, insert_rows, read_integers
 from crawlrank.storage.codes import FOREIGN, TOTAL_CASH, State
 from crawlrank.storage.crawl import resume, suspects
@@ -18,14 +19,10 @@ from crawlrank.storage.database import Connection, connect, get_meta, set_meta, 
 # The tables whose rows are simply taken over, each with its columns that hold page ids.
 _PAGE_COLUMNS = {
     "fetches": ("id", "redirect_to", "canonical"),
-    "texts": ("id",),
-    "edges": ("source", "target"),
-    "bad_hrefs": ("source",),
-    "page_hreflangs": ("source", "target"),
+    **document.TABLES,
     "sitemap_hreflangs": ("source", "target"),
     "page_changes": ("page",),
     "pathless": ("id",),
-    "signatures": ("id",),
     "copies": ("id", "original"),
     "unconfirmed": ("page",),
     "sitemaps": (),

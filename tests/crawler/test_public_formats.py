@@ -37,7 +37,7 @@ def test_html5lib_encodings(public_data):
                 continue  # nothing is declared, so the bytes decide, as they do in Firefox
             bom = b"\xef\xbb\xbf" * body.startswith(b"\xef\xbb\xbf")
             marked = bom + b"<title>" + probe + b"</title>" + body[len(bom) :]
-            title = extractor.read(Response("http://h/", 200, {}), marked).page.title
+            title = extractor.read(Response("http://h/", 200, {}), marked).document.title
             count += 1
             if title != probe.decode(label.decode(), "replace"):
                 wrong.append((body[:100], label, title))

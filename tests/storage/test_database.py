@@ -10,7 +10,7 @@ import pytest
 import crawlrank
 from crawlrank import CrawlrankError
 from crawlrank.config.causes import Cause
-from crawlrank.storage import database
+from crawlrank.storage import schema
 from crawlrank.storage.database import connect
 from tests.servers import page
 
@@ -64,13 +64,13 @@ def test_other_files_are_refused_untouched(cli, tmp_path, kind):
 
 def test_a_migration_is_applied_whole_or_not_at_all(serve, crawl, monkeypatch, tmp_path):
     db, script = crawl(serve({"/": page()})), tmp_path / "next.sql"
-    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, script])
     script.write_text("CREATE TABLE notes (a);\nCREATE TABLE broken (;\n")
     with pytest.raises(CrawlrankError), connect(Path("site.db")):
         pass
     script.write_text("CREATE TABLE notes (a);\nINSERT INTO notes SELECT url FROM pages;\n")
     assert db.rows("SELECT * FROM notes") == [("/",)]
-    assert db.rows("PRAGMA user_version") == [(len(database.MIGRATIONS),)]
+    assert db.rows("PRAGMA user_version") == [(len(schema.MIGRATIONS),)]
 
 
 def open_whole(fixture, monkeypatch, is_writable):
@@ -135,7 +135,7 @@ def test_the_sentences_of_older_formats_get_their_causes(monkeypatch):
     }
     walled = "kept from an earlier crawl; now HTTP 403"
     with monkeypatch.context() as patch:
-        patch.setattr(database, "MIGRATIONS", database.MIGRATIONS[:4])
+        patch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:4])
         with connect(Path("old.db"), create=True) as db:
             db.executemany("INSERT INTO fetches (reason) VALUES (?)", zip([*sentences, walled]))
             db.executescript("""

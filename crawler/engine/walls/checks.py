@@ -186,7 +186,7 @@ class Checks:
         page = find_page(db, (group.members[0].held or Visit()).redirect_to or "")
         stored = self._crawl.store.fetch(page) if page and page not in self._crawl.seeds else None
         is_old = stored and stored.fetch_order and stored.fetch_order <= self._crawl.earlier_fetches
-        return bool(stored and is_old and stored.succeeded and not stored.login_form)
+        return bool(stored and is_old and stored.succeeded and not stored.metadata.login_form)
 
     def _ends_the_crawl(self, losses: list[Job]) -> bool:
         """Whether a seed that had links would be left without any."""

@@ -146,7 +146,9 @@ class Walls:
     def _suspect(self, watch: Watch, job: Job, visit: Visit) -> None:
         answer = Answer(job.url, visit)
         if job.previous and job.previous.digest is not None and not job.overwrites:
-            answer.contrast_with_stored(job.previous.title, self._crawl.store.text(job.page) or b"")
+            answer.contrast_with_stored(
+                job.previous.metadata.title, self._crawl.store.text(job.page) or b""
+            )
         else:
             answer.contrast_with_site(watch.usual_size)
         group = self._recent.group_for(watch, answer)
@@ -169,8 +171,8 @@ class Walls:
         folder, watch.latest_good = folder_of(job.url), job
         self._witnesses.note(watch, folder, job)
         watch.good_pages += 1
-        if visit.page:  # one very long page must not make all others look thin
-            size = min(len(visit.page.text), 2 * SHORT)
+        if visit.document:  # one very long page must not make all others look thin
+            size = min(len(visit.document.text), 2 * SHORT)
             watch.usual_size += (size - watch.usual_size) / min(watch.good_pages, 10)
         if job.previous:
             watch.refreshed[folder] += 1
@@ -267,7 +269,7 @@ def _is_its_own(job: Job, visit: Visit) -> bool:
     """Whether the answer is one that no wall gives."""
     if visit.has_failed:
         return visit.cause in _OWN_FAILURES
-    is_file = not visit.page and not visit.redirect_to and 200 <= (visit.status or 0) < 300
+    is_file = not visit.document and not visit.redirect_to and 200 <= (visit.status or 0) < 300
     is_document = is_file and (visit.content_type not in _MESSAGE_TYPES or bool(visit.listing))
     return is_document and not (job.previous and job.previous.digest is not None)
 

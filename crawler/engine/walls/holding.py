@@ -134,7 +134,7 @@ class Holding:
         job, answer, store = member.job, member.answer, self._crawl.store
         assert job.previous
         will_be_asked_again = group.total > FEW and not _is_final(member)
-        member.held = visit._replace(page=None) if will_be_asked_again else visit
+        member.held = visit._replace(document=None) if will_be_asked_again else visit
         self._recorder.counts["pages"] += 1
         is_page = job.previous.is_worth_keeping and not job.overwrites
         member.is_loss = is_page and not store.is_copy(job.page)
@@ -173,7 +173,8 @@ class Holding:
 
     def _queue_if_single(self, group: Group, visit: Visit) -> None:
         if group.is_single:
-            size = len(visit.page.text) + 2 * len(visit.page.targets) if visit.page else 0
+            document = visit.document
+            size = len(document.text) + 2 * len(document.targets) if document else 0
             self._singles.append((group, size))
             self._held_bytes += size
         while len(self._singles) > _HELD_SINGLES or self._held_bytes > _HELD_BYTES:

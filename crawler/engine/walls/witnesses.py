@@ -54,9 +54,11 @@ class Witnesses:
     def has_changed(self, job: Job, visit: Visit, group: Group) -> bool:
         """Whether a witness now gives what a wall would."""
         store = self._crawl.store
-        if (stored := store.fetch(job.page)) and visit.page and not visit.redirect_to:
+        if (stored := store.fetch(job.page)) and visit.document and not visit.redirect_to:
             text = store.text(job.page) or b""
-            if visit.digest == stored.digest or keeps_content(stored.title, text, visit.page):
+            if visit.digest == stored.digest or keeps_content(
+                stored.metadata.title, text, visit.document
+            ):
                 return False
         answer = Answer(job.url, visit)
         is_refused = answer.kind >= Kind.MISSING or visit.status in TEMPORARY

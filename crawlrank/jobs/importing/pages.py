@@ -3,19 +3,23 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from crawlrank.analysis.duplicates.minhash import sketch
 from crawlrank.config import limits
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.crawler.extract.documents import make_document
 from crawlrank.storage.codes import State
+from crawlrank.storage.crawl.batch import Batch, Content, Fetch, read_fetches
 from crawlrank.storage.database import Connection
+from crawlrank.storage.document import Use, columns
 from crawlrank.storage.formats.delimited import bad_row, open_text
-from crawlrank.storage.formats.imports import Nodes, write_pages
+from crawlrank.storage.formats.imports import Nodes
 
+_IMPORTED = columns(Use.IMPORTED)
 _BATCH_CHARACTERS = 2_000_000
 _STRING_OR_SEPARATOR = re.compile(r'"(?:[^"\\]++|\\.)*+"?,?|[,\[{]', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
@@ -28,7 +32,7 @@ def import_pages(db: Connection, nodes: Nodes, path: Path) -> Counter[str]:
         for rows in _batches(path, file):
             ids = nodes.add([fields["url"].strip() for fields in rows], State.IMPORTED)
             pages = dict(zip(ids.tolist(), rows, strict=True))
-            write_pages(db, pages, [sketch(row.get("text", "").encode()) for row in pages.values()])
+            _store(db, pages)
             seen.update(pages)
             read += len(rows)
             without_text += sum("text" not in fields for fields in rows)
@@ -37,6 +41,17 @@ def import_pages(db: Connection, nodes: Nodes, path: Path) -> Counter[str]:
     counts = Counter({"rows read": read, "pages": len(seen), "repeats merged": read - len(seen)})
     counts["without text"] = without_text
     return counts
+
+
+def _store(db: Connection, pages: Mapping[int, dict[str, str]]) -> None:
+    """What a line cannot say of a stored page, such as its status and its links, stays."""
+    batch, stored = Batch(), {fetch.id: fetch for fetch in read_fetches(db, list(pages))}
+    for page, given in pages.items():
+        fetch = stored.get(page) or Fetch(page)
+        described: dict[str, Any] = {name: given.get(name) for name in _IMPORTED}
+        text = given.get("text", "").encode()
+        batch.add(fetch, Content(make_document(replace(fetch.metadata, **described), text)))
+    batch.write(db)
 
 
 def _batches(path: Path, file: IO[str]) -> Iterator[list[dict[str, str]]]:
@@ -68,7 +83,7 @@ def _page_fields(path: Path, line: int, written: str) -> dict[str, str]:
         raise bad_row(path, line, "not JSON Lines, which has one object a line")
     named = {key.strip().lower(): value for key, value in record.items() if value is not None}
     fields = {}
-    for name in named.keys() & {"url", "title", "text", "description", "lang"}:
+    for name in named.keys() & {"url", "text", *_IMPORTED}:
         if isinstance(named[name], dict | list):
             raise bad_row(path, line, f"{name!r} must be text")
         fields[name] = str(named[name]).replace("\0", " ").encode(errors="replace").decode()

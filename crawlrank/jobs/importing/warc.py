@@ -16,13 +16,13 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 from crawlrank.config import limits
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.engine.rows import content_row, fetch_row
 from crawlrank.crawler.extract.extractor import Capture, Response, read_headers
 from crawlrank.crawler.urls import origin_of, parameter_filter, try_resolve
 from crawlrank.crawler.workers.captures import read_captures
 from crawlrank.storage.codes import State
-from crawlrank.storage.crawl.batch import Batch
+from crawlrank.storage.crawl.batch import Batch, Content
 from crawlrank.storage.database import Connection
+from crawlrank.storage.document import Document
 from crawlrank.storage.formats.delimited import open_binary
 from crawlrank.storage.formats.imports import Nodes, fetch_time
 
@@ -53,6 +53,10 @@ def import_archives(
     def page_of(url: str | None) -> int | None:
         return nodes.name([clean(url)])[0] if url else None
 
+    def content_of(document: Document) -> Content:
+        targets = np.array(nodes.name(document.targets.decode().splitlines()), np.int32)
+        return Content(document, targets, nodes.name(clean(url) for _, url in document.hreflangs))
+
     def write(batch: Batch) -> None:
         for state in (State.FETCHED, State.FAILED):
             nodes.write(reached.pop(state, []), state)
@@ -70,15 +74,10 @@ def import_archives(
         (page,) = nodes.name([url])
         reached[State.FAILED if visit.has_failed else State.FETCHED].append(page)
         batch.outdated.add(page)
-        batch.fetches[page] = fetch_row(page, visit)._replace(
-            fetched_at=date,
-            redirect_to=page_of(visit.redirect_to),
-            canonical=page_of(visit.canonical),
+        fetch = visit.as_fetch(page, date)._replace(
+            redirect_to=page_of(visit.redirect_to), canonical=page_of(visit.canonical)
         )
-        if read := visit.page:
-            targets = np.array(nodes.name(read.targets.decode().splitlines()), np.int32)
-            hreflangs = [(lang, page_of(other) or 0) for lang, other in read.hreflangs]
-            batch.add_content(page, content_row(read, targets, hreflangs))
+        batch.add(fetch, content_of(visit.document) if visit.document else None)
         if batch.size > _BATCH_BYTES:
             write(batch)
             batch = Batch()

@@ -18,7 +18,7 @@ def read(body, headers=(), url="http://h/dir/page", **settings):
 
 
 def links(body, **options):
-    page = read(body, **options).page
+    page = read(body, **options).document
     rows = zip(page.targets.decode().split(), page.anchors.split("\n"), page.link_flags)  # noqa: B905
     return {url.removeprefix("http://h"): (anchor, flags) for url, anchor, flags in rows}
 
@@ -43,14 +43,14 @@ def links(body, **options):
     ],
 )
 def test_main_text(body, text):
-    assert read(body).page.text.decode() == text
+    assert read(body).document.text.decode() == text
 
 
 def test_content_selector_overrides_and_falls_back():
     body = "<main>main</main><aside class=c>chosen <a href=x>x</a></aside>"
-    assert read(body, content_selector=".c").page.text == b"chosen x"
+    assert read(body, content_selector=".c").document.text == b"chosen x"
     assert links(body, content_selector=".c") == {"/dir/x": ("x", 3)}
-    assert read(body, content_selector=".absent").page.text == b"main"
+    assert read(body, content_selector=".absent").document.text == b"main"
 
 
 def test_links_to_one_target_merge():
@@ -84,7 +84,7 @@ def test_metadata():
         "<svg><title>no</title></svg>"
         "<h1>The <b>head</b>ing<a class=headerlink>¶</a></h1><h1>no</h1>"
     )
-    page = visit.page
+    page = visit.document
     assert (page.title, page.description, page.lang) == ("A & B", "About it", "de")
     assert (page.h1, visit.canonical) == ("The heading", "http://h/c")
     assert page.hreflangs == [("fr", "http://h/fr")]
@@ -117,7 +117,7 @@ def test_a_noscript_does_not_end_the_head(start, fallback, selector):
         "<link rel=alternate hreflang=xx href=/planted></body>",
         content_selector=selector,
     )
-    page = visit.page
+    page = visit.document
     assert (visit.canonical, visit.noindex, visit.redirect_to) == ("http://h/b/c", True, None)
     assert (page.title, page.text, page.hreflangs) == ("Right", b"text", [("fr", "http://h/b/fr")])
     assert b"http://h/b/plain" in page.targets.split()
@@ -143,7 +143,7 @@ def test_what_does_end_the_head(before):
 )
 def test_robots_directives(head, header, noindex, followed):
     visit = read(f"{head}<a href=x>x</a>", [("x-robots-tag", header)])
-    assert (visit.noindex, bool(visit.page.link_flags[0] & 1)) == (noindex, followed)
+    assert (visit.noindex, bool(visit.document.link_flags[0] & 1)) == (noindex, followed)
 
 
 def test_canonical_in_the_link_header():
@@ -175,7 +175,7 @@ def test_meta_refresh(head, target, linked):
 def test_a_page_that_reloads_itself(content, reloads):
     meta = f'<meta http-equiv=refresh content="{content}">'
     visits = (read(meta), read(f"<noscript>{meta}</noscript>"), read("", [("refresh", content)]))
-    assert [visit.page.reloads for visit in visits] == [reloads] * 3
+    assert [visit.document.reloads for visit in visits] == [reloads] * 3
 
 
 def test_a_query_is_written_in_the_encoding_of_its_page():
@@ -185,7 +185,7 @@ def test_a_query_is_written_in_the_encoding_of_its_page():
 
 @pytest.mark.parametrize("ending", ["<meta", "<meta ", "<meta charset", "<a href='x", "<!--", "<"])
 def test_a_page_may_end_anywhere(ending):
-    assert read(f"<title>T</title>{ending}").page.title == "T"
+    assert read(f"<title>T</title>{ending}").document.title == "T"
 
 
 def test_plain_hrefs_resolve_as_whatwg_says():

@@ -13,7 +13,7 @@ LOGIN = {"header": ["Cookie: session=1"]}
 
 def acting(markup):
     """Whether each link of the page acts."""
-    read = EXTRACTOR.read(Response("http://h/list", 200, {}), markup.encode()).page
+    read = EXTRACTOR.read(Response("http://h/list", 200, {}), markup.encode()).document
     urls = read.targets.decode().split("\n")
     found = acting_links(urls, read.anchors.split("\n"), read.link_marks)
     addresses = enumerate(map(Address, urls))

@@ -40,13 +40,15 @@ def test_an_error_page_is_read_beside_its_visit(serve):
     }
     site = serve({path: Reply(body, 503, {"Retry-After": 7}) for path, body in bodies.items()})
     visits = visits_of(site, bodies)
-    assert [visit.error_page and visit.error_page.text for visit in visits] == [
+    assert [visit.error_document and visit.error_document.text for visit in visits] == [
         b"One moment",
         None,
         None,
     ]
     plain = Visit(status=503, content_type="text/html", retry_after="7")
-    assert [visit._replace(ticket=0, latency=0, error_page=None) for visit in visits] == [plain] * 3
+    assert [visit._replace(ticket=0, latency=0, error_document=None) for visit in visits] == [
+        plain
+    ] * 3
 
 
 def repeated(template, times=8000):
