@@ -85,8 +85,9 @@ class SiteMethods(Handle):
 
         The database is not altered. `note` marks the pages that the changes would cut off.
         """
-        from crawlrank.jobs.whatif.edits import given_edits, read_edits
+        from crawlrank.jobs.whatif.edits import given_edits
         from crawlrank.jobs.whatif.job import whatif
+        from crawlrank.storage.formats.edits import read_edits
 
         edits, limit = given_edits(add, remove, listed(() if drop is None else drop)), row_limit(n)
         edits += read_edits(Path(file)) if file is not None else []

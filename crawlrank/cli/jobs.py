@@ -25,9 +25,10 @@ def crawl(
     db: Path, seed: tuple[str, ...], seeds: Path | None, every: str | None, **settings: Any
 ) -> None:
     """Crawl from the seeds into DB, then rank. Run again, it resumes."""
-    from crawlrank.cli.seeds import read_seeds
+    from crawlrank.crawler.urls import parse_typed
+    from crawlrank.storage.formats.seed_lists import read_seeds
 
-    urls = [*seed, *(read_seeds(seeds) if seeds else ())]
+    urls = [*seed, *(read_seeds(seeds, parse_typed) if seeds else ())]
     settings = options.given(settings)
     resume = "to resume, run the same command again"
     # The database knows the seeds. It must not be left to forget a proxy or a guard.

@@ -2,21 +2,15 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile
 from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.jobs.lookup import page_named
 from crawlrank.storage.database import Connection
-from crawlrank.storage.formats.delimited import bad_row, header_word, read_rows
+from crawlrank.storage.formats.topic_lists import read_members
 from crawlrank.storage.results import topics
 
 log = logging.getLogger(__name__)
-
-_HEADERS = (
-    ("topic", "topics", "category", "name", "label"),
-    ("url", "urls", "address", "page", "node"),
-)
 
 
 class Catalogue:
@@ -54,39 +48,18 @@ def add_topic(catalogue: Catalogue, name: str, urls: Sequence[str], globs: Seque
 
 def import_topics(catalogue: Catalogue, path: Path) -> dict[str, int]:
     """Call this inside a transaction. A list may be older than the crawl, so unknown URLs pass."""
-    with read_rows(path) as numbered:
-        rows = list(numbered)
-    topic_column, url_column, width = 0, 1, 0
-    for index, (_, cells) in enumerate(rows[:20]):
-        if any(
-            catalogue.named(c for c in cells[1:2] if header_word(c) not in _HEADERS[1]).values()
-        ):
-            break  # a row of data, so there is no header
-        header = list(map(header_word, cells))
-        named = [[header.index(word) for word in words if word in header] for words in _HEADERS]
-        if all(named):
-            (topic_column, *_), (url_column, *_) = named
-            rows, width = rows[index + 1 :], len(cells)
-            break
-    if not width:
-        rows = list(dropwhile(lambda row: not all(row[1][:2]) or len(row[1]) < 2, rows))
+    rows = read_members(path, lambda url: bool(catalogue.named([url])[url]))
+    known = catalogue.named(url for *_, url in rows)
     members: dict[str, tuple[list[str], list[str]]] = {}
-    spellings: dict[str, str] = {}
     unknown = []
-    known = catalogue.named(cells[url_column] for _, cells in rows if len(cells) > url_column)
-    for line, cells in rows:
-        name, url = ("".join(cells[at : at + 1]) for at in (topic_column, url_column))
-        if not name or not url or any(cells[width or 2 :]):
-            raise bad_row(path, line, "a row needs one topic and one URL")
-        urls, globs = members.setdefault(spellings.setdefault(name.lower(), name), ([], []))
+    for line, name, url in rows:
+        urls, globs = members.setdefault(name, ([], []))
         if known[url]:
             urls.append(url)
         elif "*" in url:
             globs.append(url)
         else:
             unknown.append((line, url))
-    if not members:
-        raise CrawlrankError(f"{path} holds no rows of a topic and a URL")
     if unknown:
         log.warning("skipped %d unknown URLs, the first on line %d: %s", len(unknown), *unknown[0])
     if empty := [name for name, (urls, globs) in members.items() if not urls and not globs]:

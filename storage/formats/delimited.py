@@ -54,7 +54,7 @@ class Rows:
     that reads as one URL is not split, since a path may hold a comma.
     """
 
-    def __init__(self, path: Path, file: IO[str], may_be_list: bool) -> None:
+    def __init__(self, path: Path, file: IO[str], may_be_list: bool = False) -> None:
         sample = list(islice(file, _SAMPLED_LINES))
         if any("\0" in line for line in sample):
             raise _not_utf8(path)
@@ -127,10 +127,9 @@ class Rows:
                 yield line.strip().replace("\t", " ") + "\n" if self._separator == " " else line
 
 
-@contextmanager
-def read_rows(path: Path, *, may_be_list: bool = False) -> Iterator[Rows]:
+def all_rows(path: Path, *, may_be_list: bool = False) -> list[NumberedRow]:
     with open_text(path) as file:
-        yield Rows(path, file, may_be_list)
+        return list(Rows(path, file, may_be_list))
 
 
 def bad_row(path: Path, line: int, cause: str) -> CrawlrankError:
@@ -139,10 +138,6 @@ def bad_row(path: Path, line: int, cause: str) -> CrawlrankError:
 
 def _not_utf8(path: Path) -> CrawlrankError:
     return CrawlrankError(f"{path} is not UTF-8 text: save it as UTF-8 (CSV UTF-8)")
-
-
-def header_word(cell: str) -> str:
-    return re.sub(r"[\W_]+", "", cell).lower()
 
 
 def _separator(lines: list[str], may_be_list: bool) -> str:

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.storage.formats.blocks import NumberedRow
-from crawlrank.storage.formats.delimited import bad_row, header_word
+from crawlrank.storage.formats.blocks import Cells, NumberedRow
+from crawlrank.storage.formats.delimited import bad_row
+from crawlrank.storage.formats.headers import TOP_ROWS, Header, cells_at, header_word, split_table
 
 # Screaming Frog has both a Destination and a Target, which is the HTML attribute.
 _PAIRS = (
@@ -21,7 +22,6 @@ _NAME_OF_A_COLUMN = re.compile(
     r"|author|paper|left|right|first|second|head|tail|sender|receiver)(id|name)?[12ab]?"
 )
 _NUMBER = re.compile(r"(?i)[-+]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan|inf)")
-_TOP_ROWS = 20
 
 Ends = tuple[int, int]
 
@@ -31,21 +31,19 @@ class Layout:
     source: int = 0
     target: int = 1
     weight: int | None = None
-    header: tuple[str, ...] = ()  # reduced to lower-case letters and digits
+    header: Header = field(default_factory=Header)
     first_line: int = 1  # of the links
     is_chosen: bool = False  # by the user, so other columns may exist
-
-    def column(self, *names: str) -> int | None:
-        return next((self.header.index(name) for name in names if name in self.header), None)
 
     @property
     def has_anchors(self) -> bool:
         """Whether this is a crawler's export, whose other numbers are no weights."""
-        return self.column("anchor", "anchortext", "follow") is not None
+        return self.header.column("anchor", "anchortext", "follow") is not None
 
     def __str__(self) -> str:
+        words = self.header.words
         source, target, weight = (
-            "none" if at is None else repr(self.header[at]) if self.header else f"column {at + 1}"
+            "none" if at is None else repr(words[at]) if words else f"column {at + 1}"
             for at in (self.source, self.target, self.weight)
         )
         return f"source {source}, target {target}, weight {weight}"
@@ -59,34 +57,32 @@ def find_layout(path: Path, sample: list[NumberedRow], columns: str | None) -> L
 
 
 def is_known_header(cells: list[str]) -> bool:
-    return _find_ends(tuple(header_word(str(cell)) for cell in cells)) is not None
+    return _find_ends(Header(cells=list(map(str, cells)))) is not None
 
 
 def _by_header(path: Path, sample: list[NumberedRow]) -> Layout | None:
-    for index, (line, cells) in enumerate(sample[:_TOP_ROWS]):
-        header = tuple(map(header_word, cells))
-        if not (ends := _find_ends(header)):
-            continue
-        if any(_reappears(sample, above, ends) for above in range(index)):
-            return None  # links stand above it, so it is one too
-        if _reappears(sample, index, ends):
-            raise _header_or_link(path, line, cells, ends)
-        others = [at for at, name in enumerate(header) if name and at not in ends]
-        weight = next((at for at in others if _WEIGHT.fullmatch(header[at])), None)
-        layout = Layout(*ends, weight, header, line + 1)
-        below = [row for _, row in sample[index + 1 :]]
-        numeric = [at for at in others if header[at] != "id" and _shape(below, at) == "number"]
-        if numeric and weight is None and not layout.has_anchors:
-            plain = ",".join(cells[at] for at in ends)
-            question = f"is {cells[numeric[0]]!r} a weight?"
-            raise _ask(path, line, question, f"'{plain},{cells[numeric[0]]}' or '{plain}'")
-        return layout
-    return None
+    titles, header, below = split_table(sample, _find_ends)
+    if not (ends := _find_ends(header)):
+        return None
+    if any(_reappears(sample, above, ends) for above in range(len(titles))):
+        return None  # links stand above it, so it is one too
+    line, cells, words = header.line, header.cells, header.words
+    if _reappears(sample, len(titles), ends):
+        raise _header_or_link(path, line, cells, ends)
+    others = [at for at, name in enumerate(words) if name and at not in ends]
+    weight = next((at for at in others if _WEIGHT.fullmatch(words[at])), None)
+    layout, rows = Layout(*ends, weight, header, line + 1), [row for _, row in below]
+    numeric = [at for at in others if words[at] != "id" and _shape(rows, at) == "number"]
+    if numeric and weight is None and not layout.has_anchors:
+        plain = ",".join(cells_at(cells, ends))
+        question = f"is {cells[numeric[0]]!r} a weight?"
+        raise _ask(path, line, question, f"'{plain},{cells[numeric[0]]}' or '{plain}'")
+    return layout
 
 
 def _by_shape(path: Path, sample: list[NumberedRow]) -> Layout:
     rows = [cells for _, cells in sample]
-    source = min(at for cells in rows[-_TOP_ROWS:] for at, cell in enumerate(cells) if cell)
+    source = min(at for cells in rows[-TOP_ROWS:] for at, cell in enumerate(cells) if cell)
     if len(rows) > 1 and rows[0][0] == "" and rows[1][0] == "0":  # pandas wrote its index
         sample, rows, source = sample[1:], rows[1:], 1
         start = 0
@@ -104,7 +100,7 @@ def _by_shape(path: Path, sample: list[NumberedRow]) -> Layout:
     width = widths.most_common(1)[0][0] - source
     if width > 3 or (width == 3 and _shape(rows[len(rows) // 2 :], source + 2) != "number"):
         raise _ask(path, line, f"there are {width} columns and no known header.", "1,2")
-    return Layout(source, source + 1, source + 2 if source + 3 in widths else None, (), line)
+    return Layout(source, source + 1, source + 2 if source + 3 in widths else None, Header(), line)
 
 
 def _as_chosen(path: Path, sample: list[NumberedRow], names: list[str]) -> Layout:
@@ -115,36 +111,40 @@ def _as_chosen(path: Path, sample: list[NumberedRow], names: list[str]) -> Layou
         if max(source, target, *weight) >= max(len(cells) for _, cells in sample):
             raise CrawlrankError(f"{path} has no column {max(map(int, names))}")
         start = _first_link(sample, (source, target), *weight)
-        words = tuple(map(header_word, sample[start][1]))
-        is_header = _find_ends(words) and not _reappears(sample, start, (source, target))
-        first_line = sample[start][0] + bool(is_header)
-        header = words if is_header else ()
-        return Layout(source, target, weight[0] if weight else None, header, first_line, True)
-    for line, cells in sample[:_TOP_ROWS]:
-        header = tuple(map(header_word, cells))
-        if set(map(header_word, names)) <= set(header):
-            source, target, *weight = (header.index(header_word(name)) for name in names)
-            return Layout(source, target, weight[0] if weight else None, header, line + 1, True)
-    raise CrawlrankError(f"{path} has no header with the columns {', '.join(names)}")
+        header = Header(*sample[start])
+        if not _find_ends(header) or _reappears(sample, start, (source, target)):
+            header = Header()
+        first_line = sample[start][0] + bool(header)
+    else:
+        wanted = [[header_word(name)] for name in names]
+        header = split_table(sample, lambda header: header.find(*wanted)).header
+        if not header:
+            raise CrawlrankError(f"{path} has no header with the columns {', '.join(names)}")
+        (source, target, *weight), first_line = header.find(*wanted), header.line + 1
+    return Layout(source, target, weight[0] if weight else None, header, first_line, True)
 
 
-def _find_ends(header: tuple[str, ...]) -> Ends | None:
-    for names in (header, tuple(_SUFFIX.sub("", name) for name in header)):
+def _find_ends(header: Header) -> Ends | None:
+    for named in (header, Header(cells=[_SUFFIX.sub("", word) for word in header.words])):
         for source, target in (pair.split(":") for pair in _PAIRS.split()):
-            if source in names and target in names:
-                return names.index(source), names.index(target)
+            if ends := named.find([source], [target]):
+                return ends[0], ends[1]
     return None
 
 
 def _first_link(sample: list[NumberedRow], ends: Ends, *weight: int) -> int:
     """The rows at the top that look unlike the rest are a title or a header."""
     lower_half = [cells for _, cells in sample[len(sample) // 2 :]]
-    for index, (_, cells) in enumerate(sample[:_TOP_ROWS]):
+    for index, (_, cells) in enumerate(sample[:TOP_ROWS]):
         unlike = [
             _shape([cells], at) == "text" and _shape(lower_half, at) in ("number", "url")
             for at in (*ends, *weight)
         ]
         if all(_shape([cells], at) for at in ends) and not (all(unlike[:2]) or any(unlike[2:])):
+            return index
+        # A link with a bad weight or without a source is to be refused, not passed over.
+        names_weight = any(_WEIGHT.fullmatch(header_word(cell)) for cell in cells_at(cells, weight))
+        if not names_weight and _reappears(sample, index, ends):
             return index
     return 0
 
@@ -152,10 +152,9 @@ def _first_link(sample: list[NumberedRow], ends: Ends, *weight: int) -> int:
 def _reappears(sample: list[NumberedRow], index: int, ends: Ends) -> bool:
     """Whether a label of this row is also in another, as no word of a title or header is."""
     own = sample[index][1]
-    labels = [{row[at] for at in ends if at < len(row)} for _, row in sample if row != own]
-    return all(_shape([own], at) for at in ends) and any(
-        own[at] in others for at in ends for others in labels
-    )
+    labels = {label for _, row in sample if row != own for label in cells_at(row, ends) if label}
+    source, target = cells_at(own, ends)
+    return bool(target) and (source in labels or target in labels)
 
 
 def _shape(rows: list[list[str]], column: int) -> str:
@@ -167,8 +166,8 @@ def _shape(rows: list[list[str]], column: int) -> str:
     return "text" if cells else ""
 
 
-def _header_or_link(path: Path, line: int, cells: list[str], ends: Ends) -> CrawlrankError:
-    names = ",".join(cells[at] for at in ends)
+def _header_or_link(path: Path, line: int, cells: Cells, ends: Ends) -> CrawlrankError:
+    names = ",".join(cells_at(cells, ends))
     numbers = ",".join(str(at + 1) for at in ends)
     choices = f"'{names}' for a header, or {numbers} for a link"
     return _ask(path, line, "is this a header or a link?", choices)

@@ -26,9 +26,9 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 class Details:
     def __init__(self, path: Path, layout: Layout) -> None:
         self._path, self._weight = path, layout.weight
-        self._type = layout.column("type")
-        self._anchor = layout.column("anchor", "anchortext")
-        self._alt = layout.column("alttext")
+        self._type = layout.header.column("type")
+        self._anchor = layout.header.column("anchor", "anchortext")
+        self._alt = layout.header.column("alttext")
         self._switches = [
             (column, read)
             for name, read in (
@@ -37,7 +37,7 @@ class Details:
                 ("incontent", partial(_switch, "incontent", LinkFlag.IN_CONTENT, _NO)),
                 ("linkposition", _position),
             )
-            if (column := layout.column(name)) is not None
+            if (column := layout.header.column(name)) is not None
         ]
         self._is_crawl_export = self._type is not None and layout.has_anchors
         self._decimal_mark = ""

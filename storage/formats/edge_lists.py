@@ -11,7 +11,7 @@ from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.formats.blocks import Block, NumberedRow, blocks_of
-from crawlrank.storage.formats.delimited import bad_row, read_rows
+from crawlrank.storage.formats.delimited import Rows, bad_row, open_text
 from crawlrank.storage.formats.edge_columns import Layout, find_layout
 from crawlrank.storage.formats.edge_details import Details
 
@@ -32,7 +32,8 @@ class EdgeList:
 
 
 def read_edge_list(path: Path, *, undirected: bool, columns: str | None) -> EdgeList:
-    with read_rows(path) as table:
+    with open_text(path) as file:
+        table = Rows(path, file)
         blocks = _without_attributes(table.blocks())
         if table.first_line.startswith("%%MatrixMarket"):
             _, blocks = _split(blocks, 1)  # the size of the matrix

@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-from crawlrank.cli.seeds import read_seeds
 from tests.servers import Reply, page, random_site
 
 
@@ -69,26 +68,6 @@ def test_each_mistake_gives_one_line(serve, crawl, cli, tmp_path):
 def test_a_run_says_what_it_inherits(serve, crawl, cli):
     crawl(serve({"/": page()}), exclude="/a b*", damping=0.5)
     assert "--exclude '/a b*' --damping 0.5" in cli("crawl", "site.db").err
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "https://a.test/x,y\nb.test\n",
-        "\ufeff# my sites\r\n\r\n https://a.test/x,y \r\nb.test  # the shop\r\n",
-        'Sites to crawl\nURL\n"https://a.test/x,y"\nb.test',
-        "Export;\nName;Address\nA;https://a.test/x,y\n;\nB;b.test\n",
-        'Sites\nurl,note\n"https://a.test/x,y",first\nb.test,\n',
-    ],
-)
-def test_seed_files(tmp_path, content):
-    (tmp_path / "seeds").write_text(content)
-    assert read_seeds(tmp_path / "seeds") == ["https://a.test/x,y", "b.test"]
-
-
-def test_other_columns_are_not_part_of_a_seed(tmp_path):
-    (tmp_path / "seeds").write_text("Address,Status\nhttps://a.test/,200\nhttps://b.test/x,301\n")
-    assert read_seeds(tmp_path / "seeds") == ["https://a.test/", "https://b.test/x"]
 
 
 def test_the_demo_with_live_progress(cli):

@@ -20,3 +20,9 @@ def test_topic_files():
     with pytest.raises(CrawlrankError, match="'Four' matches no page"):
         db.topic_import("topics.csv")
     assert len(db.topic_list()) == 2
+
+
+def test_a_topic_keeps_its_first_spelling():
+    db = load("a,b\nb,c\n")
+    Path("topics.csv").write_text("Thé vert,a\nThé\xa0vert,b\nthe\u0301 vert,c\n")
+    assert db.topic_import("topics.csv") == {"Thé vert": 3}

@@ -13,9 +13,9 @@ from crawlrank.config.wording import counted
 from crawlrank.jobs.lookup import required_page
 from crawlrank.jobs.site.ranked import RankedSite
 from crawlrank.jobs.whatif.draft import Draft
-from crawlrank.jobs.whatif.edits import Edit
 from crawlrank.storage.codes import NO_DEPTH
 from crawlrank.storage.database import Connection
+from crawlrank.storage.formats.edits import Edit
 from crawlrank.storage.queries.reports import Listing
 
 log = logging.getLogger(__name__)

@@ -56,6 +56,11 @@ def test_files_as_people_save_them(drinks):
             "Judged in May\n" + QRELS.replace(" ", "\t"),
         ),
         ('id,text\n1,"""green tea"""\n2,"black, strong; coffee"\n,\n', QRELS.replace(" ", ";")),
+        (
+            'Text,ID,Note\n"""green tea""",1,x\n"black, strong; coffee",2,y\n',
+            "qid url rel\n1 a 1\nqid url rel\n2 c 2\n2 b 0\n",
+        ),
+        (f"```\nValues\t\nid\tquery\n{QUERIES}```\n", QRELS),
         (QUERIES.replace("\t", "  "), "Score,Query-ID,Corpus-ID\n1,1,a\n2.0,2,c\n0,2,b\n"),
     ]:
         assert evaluate(drinks, queries, qrels) == clean
@@ -65,6 +70,8 @@ def test_files_as_people_save_them(drinks):
     ("queries", "qrels", "options", "cause"),
     [
         (QUERIES + "1\tagain\n", QRELS, {}, "line 3: the id '1' is used twice"),
+        ("id,text\n1,tea\n2,\n", QRELS, {}, "line 3: a query is"),
+        (QUERIES, "qid,url,rel\n1,a,1\nTotal,,1\n", {}, "line 3: a judgement is"),
         ("\n", QRELS, {}, "holds no queries"),
         (QUERIES, QRELS + "2 0 a high\n", {}, "line 4: a judgement is"),
         (QUERIES, "Q1 0 a 1\n", {}, "'1' against 'Q1'"),

@@ -74,6 +74,8 @@ def test_screaming_frog():
         ("a,b\nb,c\nc\n", "line 3: a link needs"),
         ("a,b,1\nb,c,-1\n", "line 2: a weight must be"),
         ("a,b,1\nb,c,NaN\n", "line 2: a weight must be"),
+        ("a,b,n/a\nb,c,1\nc,a,2\n", "line 1: a weight must be"),
+        (",2\n2,3\n3,1\n", "line 1: a link needs"),
         ("a,b,0\n", "every weight is 0"),
         ("a;b;1,234\n", "line 1: is the ','"),
         ("a,b\nb,c\nc,d,e\n", "line 3: a weight must be"),
