@@ -44,7 +44,7 @@ def equal_pairs(keys: NDArray[np.int64]) -> tuple[Indices, Indices]:
 
 
 def components(size: int, pairs: Iterable[tuple[Indices, Indices]]) -> Indices:
-    """For each position, the lowest that the pairs connect it with."""
+    """For each position, the lowest that the pairs connect it with. All must be below `size`."""
     labels = np.arange(size)
     for firsts, seconds in pairs:
         if len(firsts):
@@ -69,6 +69,7 @@ def match_in_order(texts: Iterable[bytes], threshold: float) -> Iterator[tuple[i
         edits[start:end].sort()
     originals, similarities = np.full(len(sizes), -1), np.zeros(len(sizes))
     allowances = sizes * (1 - threshold) / (1 + threshold) + _ROUNDING
+    # Each edit has room in `_match` for all the pages that have it, and a page has it only once.
     starts = np.cumsum(counts[rare_first]) - counts[rare_first]
     bounds = np.full((len(counts), 2), (np.inf, -np.inf))
     pages = (sizes, allowances, np.diff(offsets) - allowances, offsets, edits)

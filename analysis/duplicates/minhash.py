@@ -35,7 +35,7 @@ def banding_for(threshold: float) -> Banding:
 
 def signature_of(shingles: Shingles) -> Signatures:
     """The signature of a set, given the low 32 bits of each shingle as its hash."""
-    signature = np.full(LENGTH, 2**32 - 1, np.uint32)
+    signature = np.full(LENGTH, 2**32 - 1, np.uint32)  # as long as the permutations
     _take_minima(shingles, *_permutations(), signature)
     return signature
 
@@ -53,6 +53,8 @@ def unpack(stored: bytes) -> Signatures:
 
 def band_keys(signatures: Signatures, banding: Banding) -> NDArray[np.int64]:
     """One row of keys for each signature. Equal keys mean an equal band."""
+    if banding.bands * banding.rows > signatures.shape[1]:
+        raise ValueError("the bands are longer than the signatures")
     keys = np.empty((len(signatures), banding.bands), np.int64)
     _hash_bands(signatures, banding.rows, keys)
     return keys

@@ -22,7 +22,7 @@ _characters = np.zeros((sys.maxunicode + 1, 4), np.uint32)
 
 
 def shingle_sequence(text: bytes) -> Shingles:
-    """The shingles of valid UTF-8 in order, repeats included. Empty for fewer than five words."""
+    """The shingles of UTF-8 text in order, repeats included. Empty for fewer than five words."""
     return _hashes(text, as_shingles=True)
 
 
@@ -40,7 +40,7 @@ def word_spans(text: str) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 
 def _hashes(text: bytes, *, as_shingles: bool) -> Shingles:
     data = np.frombuffer(text, np.uint8)
-    hashes = np.empty(len(data) + 1, np.uint64)
+    hashes = np.empty(len(data), np.uint64)  # a word is written after a byte of its own is read
     while (count := _hash_shingles(data, _characters, hashes, as_shingles)) < 0:
         _describe_block(-count - 1)
     return hashes[:count]
@@ -99,10 +99,13 @@ def _hash_shingles(
             continue
         if code >= 0xC0:
             following = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
+            if position + following > len(data):  # cut off within a character
+                break
             code &= np.uint64(0x3F >> following)
             for _ in range(following):
                 code = code << np.uint64(6) | np.uint64(data[position] & 0x3F)
                 position += 1
+            code = min(code, np.uint64(len(characters) - 1))  # invalid UTF-8 can name any 21 bits
         kind = characters[code, 0]
         if kind == _LETTER:
             word = (word ^ np.uint64(characters[code, 1])) * prime

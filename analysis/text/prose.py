@@ -49,7 +49,7 @@ def opening(text: bytes) -> bytes:
 
 def prose_of(text: str) -> str:
     """The lines that read as sentences. A line of the text is a whole paragraph, unless in code."""
-    lines = opening(text[:_BYTES_READ].encode()).strip() + b"\n"
+    lines = opening(text[:_BYTES_READ].encode()).strip() + b"\n"  # ends the kernel's look-ahead
     data = np.frombuffer(bytearray(lines), np.uint8)
     return data[: _keep_prose(data, _PAIR_KINDS)].tobytes().decode()
 
@@ -61,7 +61,7 @@ def is_within_code(text: str, start: int, end: int) -> bool:
 
 @kernel()
 def _keep_prose(data: Bytes, pair_kinds: Bytes) -> int:
-    """Moves those lines to the front, and returns their size. The last line must be ended."""
+    """Moves those lines to the front, and returns their size."""
     size = start = spaces = stops = marks = wide = 0
     for end in range(len(data)):
         if data[end] != _NEWLINE:

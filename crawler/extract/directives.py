@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from crawlrank.config import limits
-from crawlrank.crawler.extract.html.scanner import Note
+from crawlrank.crawler.extract.html.scanner import MetaElement
 from crawlrank.storage.document import Metadata
 
 Headers = dict[str, list[str]]  # by lower-case name
@@ -46,31 +46,33 @@ class Directives(Metadata):
         for value in headers.get("refresh", ()):
             self._refresh(value, may_redirect=True)
 
-    def read_notes(self, notes: Iterable[Note]) -> None:
-        for note in notes:
-            tag = note.kind[0]
+    def read_metadata(self, metadata: Iterable[MetaElement]) -> None:
+        for element in metadata:
+            tag = element.kind[0]
             if tag == "m":
-                self._read_meta(note)
-            elif note.kind[1] == "n":  # a browser that runs scripts never sees it
+                self._read_meta(element)
+            elif element.kind[1] == "n":  # a browser that runs scripts never sees it
                 continue
             elif tag == "t":
-                self.title = self.title or one_line(note.text)
+                self.title = self.title or one_line(element.text)
             elif tag == "h":
-                self.lang = one_line(note.lang) or self.lang
+                self.lang = one_line(element.lang) or self.lang
             elif tag == "b":
-                self.base = self.base or note.href
-            elif note.href and note.kind == "lh":  # outside the head, a visitor may have put it
-                self._relate(note.href, note.rel, note.hreflang)
+                self.base = self.base or element.href
+            elif (
+                element.href and element.kind == "lh"
+            ):  # outside the head, a visitor may have put it
+                self._relate(element.href, element.rel, element.hreflang)
 
-    def _read_meta(self, note: Note) -> None:
-        name = note.name.strip().lower()
+    def _read_meta(self, element: MetaElement) -> None:
+        name = element.name.strip().lower()
         if name in ("robots", self.agent):
-            self._obey(re.split(r"[,;\s]+", re.sub(r":\s*", ":", note.content.lower())))
+            self._obey(re.split(r"[,;\s]+", re.sub(r":\s*", ":", element.content.lower())))
         elif name == "description":
-            self.description = self.description or one_line(note.content)
-        elif note.http_equiv.strip().lower() == "refresh":
+            self.description = self.description or one_line(element.content)
+        elif element.http_equiv.strip().lower() == "refresh":
             # Many sites send every visitor without scripts to one page of apology.
-            self._refresh(note.content, may_redirect=note.kind != "mn")
+            self._refresh(element.content, may_redirect=element.kind != "mn")
 
     def _obey(self, rules: Iterable[str]) -> None:
         said = set(rules)

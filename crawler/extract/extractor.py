@@ -146,7 +146,7 @@ class Extractor:
         content = self._scanner.scan(markup)
         if len(content.link_flags) > limits.LINKS_PER_PAGE:
             raise ValueError(f"more than {limits.LINKS_PER_PAGE:,} different links")
-        says.read_notes(content.notes)
+        says.read_metadata(content.metadata)
 
         base = (says.base and try_resolve(response.url, says.base)) or response.url
         settings = self._settings
@@ -187,7 +187,7 @@ def _with_links(content: Scan, hrefs: list[str]) -> Scan:
         hrefs=content.hrefs + b"".join(href.encode().replace(b"\0", b"") + b"\0" for href in hrefs),
         anchors=content.anchors + "\n" * (len(hrefs) - (not content.hrefs)),
         link_flags=content.link_flags + bytes([LinkFlag.FOLLOWED] * len(hrefs)),
-        merits=content.merits + [0] * len(hrefs),
+        anchor_scores=content.anchor_scores + [0] * len(hrefs),
     )
 
 

@@ -66,7 +66,7 @@ def _merge(hrefs: list[bytes], targets: list[bytes], scan: Scan) -> PageLinks:
             bad_hrefs.append((hrefs[index].decode()[: limits.URL_LENGTH], "not a valid URL"))
         elif target in best:
             flags[target] |= scan.link_flags[index]
-            best[target] = max(best[target], index, key=scan.merits.__getitem__)
+            best[target] = max(best[target], index, key=scan.anchor_scores.__getitem__)
         elif target:
             flags[target], best[target] = scan.link_flags[index], index
     best_anchors = "\n".join([anchors[index] for index in best.values()])

@@ -7,7 +7,26 @@ page rather than a fragment, then for being longer.
 from crawlrank.analysis.compiled.jit import loop, wide
 from crawlrank.config import limits
 from crawlrank.crawler.extract.html import vocabulary as v
-from crawlrank.crawler.extract.html.tokens import BLANK, HASH, NEWLINE, PRIME, Bytes, Table, at
+from crawlrank.crawler.extract.html.output import (
+    ANCHORS,
+    BEST_ANCHORS,
+    HINTS,
+    HREFS,
+    PENDING_BREAK,
+    SIZE,
+    write_text,
+    write_value,
+)
+from crawlrank.crawler.extract.html.tokens import (
+    BLANK,
+    HASH,
+    NEWLINE,
+    Bytes,
+    Table,
+    at,
+    first_slot,
+    hash_byte,
+)
 from crawlrank.crawler.extract.html.walk import (
     ANCHOR,
     ANCHOR_END,
@@ -19,20 +38,11 @@ from crawlrank.crawler.extract.html.walk import (
     LABEL_END,
     LINK_STATE,
     MARKS,
-)
-from crawlrank.crawler.extract.html.writing import (
-    ANCHORS,
-    BEST_ANCHORS,
-    GAP,
-    HINTS,
-    HREFS,
-    SIZE,
-    write_text,
-    write_value,
+    is_content,
 )
 from crawlrank.storage.codes import LinkFlag
 
-FLAGS, MERIT, HINTED = range(LINK_STATE + 1, LINK_STATE + 4)  # the last: whose the n-th hint is
+FLAGS, SCORE, HINTED = range(LINK_STATE + 1, LINK_STATE + 4)  # the last: whose the n-th hint is
 COLUMNS = HINTED + 1
 _LONGEST_TERSE_ANCHOR = 10  # bytes
 
@@ -46,50 +56,50 @@ def merge_links(
     links: Table,
     slots: Table,
     out: Bytes,
-    pens: Table,
+    cursors: Table,
     document: int,
 ) -> int:
     """Move one row for each distinct href to the front, and write out the hrefs and anchors."""
     count, hints, hrefs = 0, 0, out[HREFS]
     for link in links:
-        start = end = wide(pens[HREFS, SIZE])
-        write_value(source, link[HREF], link[HREF_END], entities, out, pens, wide(HREFS))
+        start = end = wide(cursors[HREFS, SIZE])
+        write_value(source, link[HREF], link[HREF_END], entities, out, cursors, wide(HREFS))
         key = 0
         while at(hrefs, end) and at(hrefs, end) != HASH:
-            key, end = (key ^ at(hrefs, end)) * PRIME, end + 1
+            key, end = hash_byte(key, at(hrefs, end)), end + 1
         has_fragment = hrefs[end] == HASH
         end += has_fragment and end > start and hrefs[end - 1] <= BLANK  # or it would be trimmed
 
         state = link[LINK_STATE]
-        in_content = not (state & v.CHROME or document & ~state & v.MAIN)
+        in_content = is_content(state, document)
         flags = (0 if state & v.NOFOLLOW else _FOLLOWED) | (_IN_CONTENT if in_content else 0)
         flags |= link[MARKS] | (0 if link[MARKS] & (v.CONFIRMS | v.POSTS) else v.PLAIN)
         is_terse = link[ANCHOR_END] - link[ANCHOR] <= _LONGEST_TERSE_ANCHOR
         is_anchor = link[ANCHOR] == link[ANCHOR_END] and link[HINT] == link[LABEL]
-        _settle_anchor(source, entities, link, out, pens)
+        _finish_anchor(source, entities, link, out, cursors)
         length = link[ANCHOR_END] - link[ANCHOR]
-        merit = (length > 0) << 12 | in_content << 11 | (not has_fragment) << 10 | length
+        score = (length > 0) << 12 | in_content << 11 | (not has_fragment) << 10 | length
 
-        slot = (key ^ (key >> 29)) & (len(slots) - 1)
+        slot = first_slot(key, len(slots))
         while slots[slot] and not _is_same(hrefs, start, end, links[slots[slot] - 1]):
             slot = (slot + 1) & (len(slots) - 1)
-        pens[HREFS, SIZE] = start if slots[slot] else end + 1
+        cursors[HREFS, SIZE] = start if slots[slot] else end + 1
         if not slots[slot]:
             first = links[count]
-            first[HREF], first[HREF_END], first[FLAGS], first[MERIT] = start, end, 0, -1
+            first[HREF], first[HREF_END], first[FLAGS], first[SCORE] = start, end, 0, -1
             hrefs[end] = 0
             slots[slot] = count = count + 1
         first = links[slots[slot] - 1]
         first[FLAGS] |= flags
         if is_terse and link[HINT] < link[HINT_END] and not (is_anchor or has_fragment):
             write_text(
-                source, link[HINT], link[HINT_END], entities, out, pens, wide(HINTS), wide(0)
+                source, link[HINT], link[HINT_END], entities, out, cursors, wide(HINTS), wide(0)
             )
-            out[HINTS, pens[HINTS, SIZE]] = NEWLINE
-            pens[HINTS, SIZE] += 1
+            out[HINTS, cursors[HINTS, SIZE]] = NEWLINE
+            cursors[HINTS, SIZE] += 1
             links[hints, HINTED], hints = slots[slot] - 1, hints + 1
-        if merit > first[MERIT]:
-            first[MERIT], first[ANCHOR], first[ANCHOR_END] = merit, link[ANCHOR], link[ANCHOR_END]
+        if score > first[SCORE]:
+            first[SCORE], first[ANCHOR], first[ANCHOR_END] = score, link[ANCHOR], link[ANCHOR_END]
 
     size = 0
     for link in links[:count]:
@@ -98,18 +108,18 @@ def merge_links(
             size += 1
         out[BEST_ANCHORS, size] = NEWLINE
         size += 1
-    pens[BEST_ANCHORS, SIZE] = max(0, size - 1)
+    cursors[BEST_ANCHORS, SIZE] = max(0, size - 1)
     return count
 
 
 @loop
-def _settle_anchor(source: Bytes, entities: Table, link: Table, out: Bytes, pens: Table) -> None:
+def _finish_anchor(source: Bytes, entities: Table, link: Table, out: Bytes, cursors: Table) -> None:
     """Fall back on the label, and trim."""
     if link[ANCHOR] == link[ANCHOR_END]:
-        link[ANCHOR], pens[ANCHORS, GAP] = pens[ANCHORS, SIZE], 0
+        link[ANCHOR], cursors[ANCHORS, PENDING_BREAK] = cursors[ANCHORS, SIZE], 0
         start, end = link[LABEL], link[LABEL_END]
-        write_text(source, start, end, entities, out, pens, wide(ANCHORS), wide(0))
-        link[ANCHOR_END] = pens[ANCHORS, SIZE]
+        write_text(source, start, end, entities, out, cursors, wide(ANCHORS), wide(0))
+        link[ANCHOR_END] = cursors[ANCHORS, SIZE]
     link[ANCHOR] += link[ANCHOR] < link[ANCHOR_END] and out[ANCHORS, link[ANCHOR]] == BLANK
     if link[ANCHOR_END] - link[ANCHOR] > _LONGEST:
         link[ANCHOR_END] = link[ANCHOR] + _LONGEST

@@ -29,9 +29,10 @@ def before_start(stack: Table, depth: int, traits: int, document: int) -> int:
         expected = v.ROOT if depth == 0 else v.BODY if document & v.HEAD else v.BODY | v.HEAD
         return depth if traits & expected else IRREGULAR
     if state & (v.HEAD | v.FOREIGN):
-        allowed = v.DRAWING if state & v.FOREIGN else v.HEADWARE if depth == 2 else v.PASSIVE
+        in_head = v.HEAD_CHILD if depth == 2 else v.NOSCRIPT_CHILD
+        allowed = v.SVG_ELEMENT if state & v.FOREIGN else in_head
         return depth if traits & allowed and not parent & v.TITLE else IRREGULAR
-    if traits & (v.ODD | v.ROOT | v.HEAD | v.BODY) or traits & state & _NEVER_NESTED:
+    if traits & (v.OWN_RULES | v.ROOT | v.HEAD | v.BODY) or traits & state & _NEVER_NESTED:
         return IRREGULAR
     if state & v.SELECT or traits & v.OPTION:
         depth -= parent & v.OPTIONAL_END != 0

@@ -18,7 +18,10 @@ _IS_PLAIN[list((string.ascii_letters + string.digits + "-_.~/+,=").encode())] = 
 
 def join_plain(base: bytes, hrefs: bytes) -> bytes:
     """For hrefs that each end in a zero byte: a URL a line, or an empty line for one not plain."""
-    out = np.empty(len(hrefs) + hrefs.count(0) * len(base) + 1, np.uint8)
+    if hrefs and hrefs[-1]:  # the zero byte is all that stops the kernel's reads
+        raise ValueError("the last href is not ended")
+    # An href gains at most the whole base, and its zero byte becomes the newline.
+    out = np.empty(len(hrefs) + hrefs.count(0) * len(base), np.uint8)
     root, folder = base.index(b"/", 8), base.partition(b"?")[0].rindex(b"/")
     size = _join(np.frombuffer(base, np.uint8), root, folder, np.frombuffer(hrefs, np.uint8), out)
     return out[: max(0, size - 1)].tobytes()

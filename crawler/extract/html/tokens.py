@@ -1,10 +1,12 @@
 """The pieces of HTML syntax: names, attributes, comments and raw text.
 
-Every source ends in one extra `>`, which stops any word. A position of -1 means that the syntax
-is not plain enough to be read here.
+Every source ends in one extra `>`, the sentinel. Each loop stops there at the latest, and looks
+ahead only from a byte that is not `>`, so no read passes the end. A position of -1 means that the
+syntax is not plain enough to be read here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +18,12 @@ from crawlrank.crawler.extract.html import vocabulary as v
 Bytes = NDArray[np.uint8]
 Table = NDArray[np.int64]
 
-LT, GT, AMP, SLASH, BANG, QUESTION, HASH, BLANK, NEWLINE = b"<>&/!?# \n"
-_QUOTE, _APOSTROPHE, _EQUALS, _DASH = b"\"'=-"
-PRIME = 0x100000001B3
+LT, GT, AMP, SLASH, BANG, QUESTION, HASH, EQUALS, BLANK, NEWLINE = b"<>&/!?#= \n"
+_QUOTE, _APOSTROPHE, _DASH = b"\"'-"
+_FNV_PRIME = 0x100000001B3
 # A word's key starts from the number of its table times this, so that no first byte can turn it
 # into the key of a word in another table.
-APART = 0x9E3779B97F4A7C00 >> 8
+SEED = 0x9E3779B97F4A7C00 >> 8
 
 
 @loop
@@ -40,9 +42,15 @@ def is_letter(byte: int) -> bool:
 
 
 @loop
+def _ends_name(byte: int) -> bool:
+    return byte == GT or byte == SLASH or is_space(byte)
+
+
+@loop
 def find(source: Bytes, index: int, byte: int) -> int:
+    """The next position of the byte, or else that of the sentinel."""
     last = len(source) - 1
-    while index + STRIDE <= last:
+    while index + STRIDE <= last:  # Numba's bounds check does not see this read
         distance: int = distance_to(source, index, byte)
         index += distance
         if distance < STRIDE:
@@ -60,29 +68,44 @@ def skip_spaces(source: Bytes, index: int) -> int:
 
 
 @loop
+def hash_byte(key: int, byte: int) -> int:
+    """A step of FNV-1a. A word is known by its key alone, and long words can share one."""
+    return (key ^ byte) * _FNV_PRIME
+
+
+@loop
+def first_slot(key: int, slots: int) -> int:
+    return (key ^ (key >> 29)) & (slots - 1)
+
+
+@loop
 def slot_of(table: Table, key: int) -> int:
-    mask = len(table) - 1
-    slot = (key ^ (key >> 29)) & mask
+    slot = first_slot(key, len(table))
     while table[slot, 0] != key and table[slot, 0] != 0:
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & (len(table) - 1)
     return slot
+
+
+@loop
+def look_up(table: Table, key: int) -> int:
+    return wide(table[slot_of(table, key), 1])
 
 
 @loop
 def read_name(source: Bytes, index: int, table: int, stop: int) -> tuple[int, int]:
     """The key of a tag's or an attribute's name, whatever its case, and where the name ends."""
-    key, byte = table * APART, at(source, index)
+    key, byte = table * SEED, at(source, index)
     while True:
-        key = (key ^ (byte | 32)) * PRIME
+        key = hash_byte(key, byte | 32)
         index += 1
         byte = at(source, index)
-        if byte <= GT and (byte == GT or byte == stop or byte == SLASH or is_space(byte)):
+        if byte <= GT and (byte == stop or _ends_name(byte)):
             return key, index
 
 
 @loop
 def read_attributes(
-    source: Bytes, index: int, words: Table, spans: Table, guess: bool
+    source: Bytes, index: int, words: Table, spans: Table, heuristics: bool
 ) -> tuple[int, int, int]:
     """The traits that a tag's attributes give, the position after it, and a bit for each
     attribute whose value is now in `spans`. Bit 0 is for any other.
@@ -97,11 +120,13 @@ def read_attributes(
             index += 1
             traits |= v.SELF_CLOSED if byte == SLASH and at(source, index) == GT else 0
             continue
-        name, index = read_name(source, index, wide(v.ATTRIBUTE), wide(_EQUALS))
+        name, index = read_name(source, index, wide(v.ATTRIBUTE), wide(EQUALS))
         start = end = index = skip_spaces(source, index)
-        if at(source, index) == _EQUALS:
+        if at(source, index) == EQUALS:
             start, end, index = read_value(source, index)
-        attribute = words[slot_of(words, name), 1]
+        attribute = look_up(words, name)
+        if attribute >= v.TAG:  # the key of a word in another table, and no row of `spans`
+            attribute = 0
         present |= attribute == 0
         if attribute and not present >> attribute & 1:  # the first of a name counts
             present |= 1 << attribute
@@ -109,7 +134,7 @@ def read_attributes(
             found = _traits_of(source, start, end, words, attribute)
             if found < 0:
                 return 0, -1, 0
-            traits |= found if guess or not found & v.GUESS else 0
+            traits |= found if heuristics or not found & v.HEURISTIC else 0
 
 
 @loop
@@ -128,18 +153,18 @@ def read_value(source: Bytes, equals: int) -> tuple[int, int, int]:
 @loop
 def _traits_of(source: Bytes, index: int, end: int, words: Table, attribute: int) -> int:
     if attribute == v.HIDDEN or attribute == v.MARK:
-        return v.CHROME | v.GUESS if attribute == v.HIDDEN else v.SELECTED
+        return v.BOILERPLATE | v.HEURISTIC if attribute == v.HIDDEN else v.SELECTED
     traits = 0
-    key = table = (v.CLASS if attribute == v.ID else attribute) * APART
+    key = table = (v.CLASS if attribute == v.ID else attribute) * SEED
     while attribute >= v.ROLE and index <= end:
         byte = at(source, index) if index < end else BLANK
         index += 1
         if byte == AMP and at(source, index) == HASH:
             return -1
         if not is_space(byte):
-            key = (key ^ (byte | 32)) * PRIME
+            key = hash_byte(key, byte | 32)
         elif key != table:
-            traits |= words[slot_of(words, key), 1]
+            traits |= look_up(words, key)
             key = table
     return traits
 
@@ -169,11 +194,11 @@ def skip_raw_text(source: Bytes, index: int, name: int, is_script: bool) -> int:
         byte = at(source, index)
         if byte == LT:
             closing = source[index + 1] == SLASH
-            key, end = v.TAG * APART, index + 1 + closing
+            key, end = v.TAG * SEED, index + 1 + closing
             while is_letter(at(source, end)):
-                key, end = (key ^ (at(source, end) | 32)) * PRIME, end + 1
+                key, end = hash_byte(key, at(source, end) | 32), end + 1
             byte = at(source, end)
-            if key == name and (byte == GT or byte == SLASH or is_space(byte)):
+            if key == name and _ends_name(byte):
                 if closing and not nested:
                     return index
                 nested = commented and not closing
@@ -185,14 +210,11 @@ def skip_raw_text(source: Bytes, index: int, name: int, is_script: bool) -> int:
     return len(source) - 1
 
 
-def make_table(entries: Iterable[tuple[int, bytes, int]], slots: int) -> Table:
+def make_table(entries: Sequence[tuple[int, bytes, int]]) -> Table:
     """A hash table of meanings, from the table, the bytes and the meaning of each word."""
-    table = np.zeros((slots, 2), np.int64)
+    table = np.zeros((2 << len(entries).bit_length(), 2), np.int64)  # a free slot ends a probe
     for number, word, meaning in entries:
-        key = number * APART
-        for byte in word:
-            key = (key ^ byte) * PRIME % 2**64
-        key -= key >> 63 << 64
+        key = reduce(hash_byte, word, number * SEED)
         slot = slot_of(table, key)
         table[slot] = key, table[slot, 1] | meaning
     return table

@@ -8,7 +8,7 @@ BREAK = 3
 (
     INVISIBLE,  # never text
     INERT,  # neither text nor links
-    CHROME,  # navigation and the like
+    BOILERPLATE,  # navigation and the like
     MAIN,
     ARTICLE,
     PREFORMATTED,
@@ -26,9 +26,9 @@ INHERITED = (1 << 17) - 4
 
 # Traits of the element alone: for its content
 (
-    BANNER,  # chrome, except in an article or the main content
-    GUESS,  # marks CHROME or BANNER as a guess, dropped if it would leave no text
-    CONTENT,  # not chrome, whatever else it says
+    BANNER,  # boilerplate, except in an article or the main content
+    HEURISTIC,  # marks a BOILERPLATE or BANNER that is dropped if it would leave no text
+    CONTENT,  # not boilerplate, whatever else it says
     SELECTED,  # by --content-selector
     LINK,
     FRAME,
@@ -58,10 +58,10 @@ INHERITED = (1 << 17) - 4
     OPTION,
     TABULAR,  # holds nothing but the parts of a table
     COLUMN,
-    HEADWARE,  # may stand in the head
-    PASSIVE,  # may stand in a noscript there
-    DRAWING,  # may stand in an svg
-    ODD,  # has parsing rules of its own
+    HEAD_CHILD,  # may stand in the head
+    NOSCRIPT_CHILD,  # may stand in a noscript there
+    SVG_ELEMENT,  # may stand in an svg
+    OWN_RULES,  # has parsing rules of its own
 ) = (1 << bit for bit in range(31, 49))
 LEVEL = 49  # the bits from here on hold its level in a table: 1 for the table, 4 for a cell
 STANDARD = 1 << 60  # of a document: its doctype asks for no quirks
@@ -112,8 +112,8 @@ WORDS = (
     (TAG, PARAGRAPH, _SECTIONS),
     (TAG, INVISIBLE, "head svg select datalist audio video canvas rp annotation"),
     (TAG, INERT, "template"),
-    (TAG, CHROME, "nav aside footer dialog search"),
-    (TAG, CHROME | GUESS | NOSCRIPT, "noscript"),
+    (TAG, BOILERPLATE, "nav aside footer dialog search"),
+    (TAG, BOILERPLATE | HEURISTIC | NOSCRIPT, "noscript"),
     (TAG, BANNER, "header"),
     (TAG, MAIN, "main"),
     (TAG, ARTICLE, "article section"),
@@ -152,14 +152,14 @@ WORDS = (
     (TAG, 4 << LEVEL, "td th"),
     (TAG, TABULAR, "table thead tbody tfoot colgroup tr"),
     (TAG, COLUMN, "colgroup col"),
-    (TAG, HEADWARE, "title base script noscript"),
-    (TAG, HEADWARE | PASSIVE, "meta link style"),
-    (TAG, PASSIVE, "img"),
-    (TAG, FOREIGN | DRAWING, "svg"),
-    (TAG, DRAWING, "g path circle ellipse rect line polyline polygon use defs symbol title desc"),
-    (TAG, DRAWING, "stop lineargradient radialgradient clippath mask text tspan"),
-    (TAG, ODD, "template frameset frame plaintext xmp listing image nobr math marquee applet"),
-    (TAG, ODD, "rb rp rt rtc selectedcontent"),
+    (TAG, HEAD_CHILD, "title base script noscript"),
+    (TAG, HEAD_CHILD | NOSCRIPT_CHILD, "meta link style"),
+    (TAG, NOSCRIPT_CHILD, "img"),
+    (TAG, FOREIGN | SVG_ELEMENT, "svg"),
+    (TAG, SVG_ELEMENT, "g path circle ellipse rect line polyline polygon use defs symbol title"),
+    (TAG, SVG_ELEMENT, "desc stop lineargradient radialgradient clippath mask text tspan"),
+    (TAG, OWN_RULES, "template frameset frame plaintext xmp listing image nobr math marquee"),
+    (TAG, OWN_RULES, "applet rb rp rt rtc selectedcontent"),
     (ATTRIBUTE, HREF, "href"),
     (ATTRIBUTE, SRC, "src"),
     (ATTRIBUTE, ALT, "alt"),
@@ -188,14 +188,14 @@ WORDS = (
     (ATTRIBUTE, NAME, "name"),
     (ATTRIBUTE, HTTP_EQUIV, "http-equiv"),
     (ROLE, MAIN, "main"),
-    (ROLE, CHROME, "navigation banner contentinfo complementary search menu menubar dialog"),
+    (ROLE, BOILERPLATE, "navigation banner contentinfo complementary search menu menubar dialog"),
     (ROLE, CONTENT, "note doc-footnote doc-endnotes"),
-    (CLASS, CHROME | GUESS, "breadcrumb breadcrumbs skip-link headerlink cookie-banner"),
-    (CLASS, CHROME | GUESS, "cookie-notice cookie-consent"),
-    (CLASS, BANNER | GUESS, "nav navbar navigation topnav sidenav main-nav site-nav nav-bar"),
-    (CLASS, BANNER | GUESS, "navheader navfooter docnav menu main-menu menubar topbar top-bar"),
-    (CLASS, BANNER | GUESS, "header site-header masthead banner sidebar side-bar"),
-    (CLASS, BANNER | GUESS, "footer site-footer page-footer"),
+    (CLASS, BOILERPLATE | HEURISTIC, "breadcrumb breadcrumbs skip-link headerlink cookie-banner"),
+    (CLASS, BOILERPLATE | HEURISTIC, "cookie-notice cookie-consent"),
+    (CLASS, BANNER | HEURISTIC, "nav navbar navigation topnav sidenav main-nav site-nav nav-bar"),
+    (CLASS, BANNER | HEURISTIC, "navheader navfooter docnav menu main-menu menubar topbar top-bar"),
+    (CLASS, BANNER | HEURISTIC, "header site-header masthead banner sidebar side-bar"),
+    (CLASS, BANNER | HEURISTIC, "footer site-footer page-footer"),
     (CLASS, CONTENT, "footnote footnotes footnote-list"),
     (CONTROL, CONFIRMS, "confirm confirmation areyousure yousure"),
     (CONTROL, WARNS, "delete del remove destroy destructive danger trash trashcan trashbin"),

@@ -11,6 +11,17 @@ from crawlrank.crawler.extract.html.nesting import (
     after_end,
     before_start,
 )
+from crawlrank.crawler.extract.html.output import (
+    ANCHORS,
+    HEADING,
+    IMAGES,
+    METADATA,
+    PENDING_BREAK,
+    SIZE,
+    TEXT,
+    write_text,
+    write_value,
+)
 from crawlrank.crawler.extract.html.tokens import (
     BANG,
     GT,
@@ -23,30 +34,19 @@ from crawlrank.crawler.extract.html.tokens import (
     at,
     find,
     is_letter,
+    look_up,
     read_attributes,
     read_name,
     skip_comment,
     skip_raw_text,
     skip_spaces,
-    slot_of,
-)
-from crawlrank.crawler.extract.html.writing import (
-    ANCHORS,
-    GAP,
-    HEADING,
-    IMAGES,
-    NOTES,
-    SIZE,
-    TEXT,
-    write_text,
-    write_value,
 )
 
 # The columns that describe a link. The href, the label and the hint are spans of the source.
 # The label stands in for a missing anchor, and the hint tells what a terse one means.
 HREF, HREF_END, ANCHOR, ANCHOR_END, LABEL, LABEL_END, HINT, HINT_END, MARKS, LINK_STATE = range(10)
 
-NOTED_ATTRIBUTES = (v.NAME, v.HTTP_EQUIV, v.VALUE, v.REL, v.HREF, v.HREFLANG, v.LANG)
+METADATA_ATTRIBUTES = (v.NAME, v.HTTP_EQUIV, v.VALUE, v.REL, v.HREF, v.HREFLANG, v.LANG)
 IN_BODY, IN_HEAD, IN_NOSCRIPT = b"bhn"
 GAVE_UP = -1
 
@@ -60,10 +60,10 @@ def walk(
     spans: Table,
     links: Table,
     out: Bytes,
-    pens: Table,
+    cursors: Table,
     repaired: bool,
     selected: bool,
-    guess: bool,
+    heuristics: bool,
     document: int,
 ) -> tuple[int, int]:
     """The number of links, or GAVE_UP; and the document's traits, such as MAIN and PASSWORD."""
@@ -85,13 +85,13 @@ def walk(
                     links[count - 1, HINT], links[count - 1, HINT_END] = start, index
                 continue
             if link_depth:
-                write_text(source, start, index, entities, out, pens, wide(ANCHORS), collapsed)
-                links[count - 1, ANCHOR_END] = pens[ANCHORS, SIZE]
-            if heading_depth and not state & ~stack[heading_depth, STATE] & v.CHROME:
-                write_text(source, start, index, entities, out, pens, wide(HEADING), collapsed)
-            if not (state & v.CHROME or document & ~state & v.MAIN):
+                write_text(source, start, index, entities, out, cursors, wide(ANCHORS), collapsed)
+                links[count - 1, ANCHOR_END] = cursors[ANCHORS, SIZE]
+            if heading_depth and not state & ~stack[heading_depth, STATE] & v.BOILERPLATE:
+                write_text(source, start, index, entities, out, cursors, wide(HEADING), collapsed)
+            if is_content(state, document):
                 document |= _write_content(
-                    source, start, index, entities, out, pens, state, document
+                    source, start, index, entities, out, cursors, state, document
                 )
             continue
         if not is_letter(at(source, index + 1 + is_end)):
@@ -102,8 +102,8 @@ def walk(
 
         name_start = index + 1 + is_end
         name, index = read_name(source, name_start, wide(v.TAG), wide(GT))
-        traits = wide(words[slot_of(words, name), 1])
-        given, index, present = read_attributes(source, index, words, spans, guess)
+        traits = look_up(words, name)
+        given, index, present = read_attributes(source, index, words, spans, heuristics)
         if repaired:
             remaining = depth - (is_end and stack[depth, NAME] == name)
         elif is_end:
@@ -112,19 +112,21 @@ def walk(
             remaining = before_start(stack, depth, traits, document)
         if remaining < 0 or index < 0:
             return GAVE_UP, 0
-        gap = traits & v.BREAK
+        pending = traits & v.BREAK
         while depth > remaining:
-            gap = max(gap, stack[depth, TRAITS] & v.BREAK)
+            pending = max(pending, stack[depth, TRAITS] & v.BREAK)
             link_depth *= depth != link_depth
             heading_depth *= depth != heading_depth
             depth -= 1
-        if gap:
-            pens[TEXT, GAP] = max(pens[TEXT, GAP], gap)
-            pens[ANCHORS, GAP] = pens[HEADING, GAP] = v.SPACE
+        if pending:
+            cursors[TEXT, PENDING_BREAK] = max(cursors[TEXT, PENDING_BREAK], pending)
+            cursors[ANCHORS, PENDING_BREAK] = cursors[HEADING, PENDING_BREAK] = v.SPACE
         if is_end:
             continue
 
-        traits = (traits if guess or not traits & v.GUESS else traits & ~v.CHROME) | given
+        if traits & v.HEURISTIC and not heuristics:
+            traits &= ~v.BOILERPLATE
+        traits |= given
         state = _state_inside(wide(stack[depth, STATE]), traits, selected)
         end = index
         if traits & v.RAW and not (traits & v.TITLE and state & v.FOREIGN):
@@ -135,7 +137,7 @@ def walk(
             if traits & (v.LINK | v.FRAME) and present >> target & 1:
                 link = links[count]
                 link[HREF], link[HREF_END] = spans[target, 0], spans[target, 1]
-                link[ANCHOR] = link[ANCHOR_END] = pens[ANCHORS, SIZE]
+                link[ANCHOR] = link[ANCHOR_END] = cursors[ANCHORS, SIZE]
                 link[LABEL] = link[LABEL_END] = link[HINT] = link[HINT_END] = 0
                 link[MARKS], leaves_page = 0, at(source, wide(link[HREF])) != HASH
                 if leaves_page:
@@ -150,16 +152,16 @@ def walk(
             elif traits & v.IMAGE and link_depth:
                 _take_label(links[count - 1], spans, present)
             elif traits & v.METADATA and traits & v.WANTED and not state & v.FOREIGN:
-                _write_note(source, name_start, entities, spans, present, state, out, pens)
-                write_text(source, index, end, entities, out, pens, wide(NOTES), collapsed)
-                write_value(source, end, end, entities, out, pens, wide(NOTES))
+                _write_metadata(source, name_start, entities, spans, present, state, out, cursors)
+                write_text(source, index, end, entities, out, cursors, wide(METADATA), collapsed)
+                write_value(source, end, end, entities, out, cursors, wide(METADATA))
             if link_depth and leaves_page and present and not traits & (v.LINK | v.FRAME):
                 links[count - 1, MARKS] |= marks_of(source, words, spans, present, traits)
                 _take_hint(links[count - 1], spans, present)
-            if traits & v.IMAGE and present >> v.SRC & 1 and not state & v.CHROME:
+            if traits & v.IMAGE and present >> v.SRC & 1 and not state & v.BOILERPLATE:
                 address = spans[v.SRC]
-                write_value(source, address[0], address[1], entities, out, pens, wide(IMAGES))
-            if traits & v.H1 and not heading_depth and not pens[HEADING, SIZE]:
+                write_value(source, address[0], address[1], entities, out, cursors, wide(IMAGES))
+            if traits & v.H1 and not heading_depth and not cursors[HEADING, SIZE]:
                 heading_depth = depth + 1
         if not (traits & v.VOID or (traits & v.SELF_CLOSED and state & v.FOREIGN)):
             depth += 1
@@ -173,14 +175,19 @@ def walk(
 
 
 @loop
+def is_content(state: int, document: int) -> bool:
+    return not (state & v.BOILERPLATE or document & ~state & v.MAIN)
+
+
+@loop
 def _state_inside(outer: int, traits: int, selected: bool) -> int:
     outer &= ~((v.P if traits & v.SCOPE else 0) | (v.ITEM if traits & v.LIST else 0))
-    inner = (outer | traits & ~(v.MAIN | v.CHROME)) & v.INHERITED
+    inner = (outer | traits & ~(v.MAIN | v.BOILERPLATE)) & v.INHERITED
     if traits & (v.SELECTED if selected else v.MAIN):
-        return inner & ~v.CHROME | v.MAIN
+        return inner & ~v.BOILERPLATE | v.MAIN
     is_banner = traits & v.BANNER and not inner & (v.MAIN | v.ARTICLE)
-    if (traits & v.CHROME or is_banner) and not traits & v.CONTENT:
-        return inner | v.CHROME
+    if (traits & v.BOILERPLATE or is_banner) and not traits & v.CONTENT:
+        return inner | v.BOILERPLATE
     return inner
 
 
@@ -191,17 +198,17 @@ def _write_content(
     end: int,
     entities: Table,
     out: Bytes,
-    pens: Table,
+    cursors: Table,
     state: int,
     document: int,
 ) -> int:
     """The first words in the main element displace all earlier text. Returns MAIN if they did."""
-    displaces, before = state & ~document & v.MAIN, pens[TEXT, SIZE]
-    pens[TEXT, SIZE] = 0 if displaces else before
-    write_text(source, start, end, entities, out, pens, wide(TEXT), state)
-    if pens[TEXT, SIZE]:
+    displaces, before = state & ~document & v.MAIN, cursors[TEXT, SIZE]
+    cursors[TEXT, SIZE] = 0 if displaces else before
+    write_text(source, start, end, entities, out, cursors, wide(TEXT), state)
+    if cursors[TEXT, SIZE]:
         return displaces
-    pens[TEXT, SIZE] = before
+    cursors[TEXT, SIZE] = before
     return 0
 
 
@@ -220,7 +227,7 @@ def _take_hint(link: Table, spans: Table, present: int) -> None:
 
 
 @loop
-def _write_note(
+def _write_metadata(
     source: Bytes,
     name_start: int,
     entities: Table,
@@ -228,14 +235,14 @@ def _write_note(
     present: int,
     state: int,
     out: Bytes,
-    pens: Table,
+    cursors: Table,
 ) -> None:
-    """The first letter of the tag, its place, and the noted attributes."""
-    size = pens[NOTES, SIZE]
+    """The first letter of the tag, its place, and its attributes."""
+    size, line = cursors[METADATA, SIZE], out[METADATA]
     place = IN_NOSCRIPT if state & v.NOSCRIPT else IN_HEAD if state & v.HEAD else IN_BODY
-    out[NOTES, size], out[NOTES, size + 1], out[NOTES, size + 2] = source[name_start] | 32, place, 0
-    pens[NOTES, SIZE], pens[NOTES, GAP] = size + 3, 0
-    for attribute in NOTED_ATTRIBUTES:
+    line[size], line[size + 1], line[size + 2] = source[name_start] | 32, place, 0
+    cursors[METADATA, SIZE], cursors[METADATA, PENDING_BREAK] = size + 3, 0
+    for attribute in METADATA_ATTRIBUTES:
         start, end = wide(spans[attribute, 0]), wide(spans[attribute, 1])
         end = end if present >> attribute & 1 else start
-        write_value(source, start, end, entities, out, pens, wide(NOTES))
+        write_value(source, start, end, entities, out, cursors, wide(METADATA))
