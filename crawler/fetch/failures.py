@@ -5,7 +5,6 @@ import socket
 import ssl
 
 import aiohttp
-from aiohttp.http_exceptions import HttpProcessingError
 
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
@@ -42,7 +41,7 @@ def _describe_exchange(error: Exception, settings: Settings, answered: bool) -> 
         return Cause.CUT_OFF, "the compressed body is cut short"
     if isinstance(error, Malformed):
         return Cause.MALFORMED, f"malformed HTTP response: {error}"
-    if isinstance(error, HttpProcessingError | aiohttp.ClientResponseError):
+    if isinstance(error, aiohttp.ClientResponseError):
         cause = error.message.strip().partition("\n")[0].partition(": b")[0].strip(": ")
         return Cause.MALFORMED, f"malformed HTTP response: {cause[:80]!a}"
     if isinstance(error, ValueError):

@@ -69,7 +69,7 @@ class Fetcher:
                 reply = await self._client.get(request.url, request.headers, on_sent)
                 self._short_since = None
                 try:
-                    response = Response(request.url, reply.status, read_headers(reply.headers))
+                    response = Response(request.url, reply.status, read_headers(reply.raw_headers))
                     download = Download(response, self._clock() - started)
                     if reply.status == 407:
                         reason = "the proxy wants a login (407)"
@@ -78,17 +78,20 @@ class Fetcher:
                         return await self._read(request.purpose, download, reply, deadline)
                     if _wants_error_body(request.purpose, response):
                         deadline.reschedule(None)  # the status stands, however slow the body
-                        body = await self._read_error_body(response, reply.body)
+                        body = await self._read_error_body(response, reply.content)
                         return download._replace(error_body=body)
                     return download
                 finally:
-                    reply.release()
+                    reply.finish()
         except CrawlrankError:
             raise
         except Exception as error:  # whatever a server provokes must cost only that URL
-            return await self._failure(request, (reply and reply.framed.error) or error, response)
+            return await self._failure(request, (reply and reply.exchange.error) or error, response)
         finally:
             self._requests.release()
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
 
     async def _failure(
         self, request: Request, error: Exception, response: Response | None
@@ -117,7 +120,7 @@ class Fetcher:
     async def _read(
         self, purpose: int, download: Download, reply: Reply, limit: asyncio.Timeout
     ) -> Download:
-        response, stream, max_bytes = download.response, reply.body, self._settings.max_bytes
+        response, stream, max_bytes = download.response, reply.content, self._settings.max_bytes
         is_page = purpose == Purpose.PAGE
         decoder = _decoder(response, max_bytes if is_page else max(max_bytes, limits.SITEMAP_BYTES))
         if is_page and stream.is_eof():  # most pages have come whole by now

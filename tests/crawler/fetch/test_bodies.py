@@ -6,6 +6,7 @@ import itertools
 import ssl
 import time
 import zlib
+from contextlib import aclosing
 
 import brotli
 import pytest
@@ -166,9 +167,12 @@ def test_the_html_of_an_error_is_read_if_that_is_easy(serve):
     request = blank._replace(purpose=Purpose.PAGE, headers={}, trusted=())
 
     async def fetch_all():
-        fetch = Fetcher(Settings(allow_private=True, timeout=1), time.monotonic).fetch
-        urls = [site.origin + path for path in routes]
-        return [await fetch(request._replace(url=url), lambda: None) for url in urls]
+        urls, settings = (
+            [site.origin + path for path in routes],
+            Settings(allow_private=True, timeout=1),
+        )
+        async with aclosing(Fetcher(settings, time.monotonic)) as fetcher:
+            return [await fetcher.fetch(request._replace(url=url), lambda: None) for url in urls]
 
     downloads = asyncio.run(fetch_all())
     assert [d.response.status for d in downloads] == [reply.status for reply in routes.values()]

@@ -82,5 +82,6 @@ def test_running_out_is_no_fault_of_the_host(serve, monkeypatch):
             now = 60.0
             with pytest.raises(CrawlrankError, match="ulimit -n"):
                 await fetcher.fetch(request, lambda: None)
+        await fetcher.aclose()
 
     asyncio.run(fetch_twice())

@@ -6,13 +6,14 @@ import random
 import shutil
 import tracemalloc
 import zlib
+from contextlib import aclosing
 
-import aiohttp
 import brotli
 import pytest
 
 import crawlrank
-from crawlrank.crawler.fetch.connections import Connector, Sockets
+from crawlrank.config.settings import Settings
+from crawlrank.crawler.fetch.connections import Sockets
 from crawlrank.crawler.fetch.content_codings import (
     BadCoding,
     CutShort,
@@ -21,6 +22,7 @@ from crawlrank.crawler.fetch.content_codings import (
     gzip_file_decoder,
 )
 from crawlrank.crawler.fetch.framing import Framer, Malformed
+from crawlrank.crawler.fetch.http_client import Client
 from tests import raw_responses as raw
 from tests.conftest import Crawl
 from tests.raw_responses import CASES, CLOSE, CUT_SHORT, PAUSE, RawSite, plain, zstd
@@ -97,15 +99,14 @@ def test_chromium_shows_the_same(site):
     assert {name for name in CASES if shown[name] != expected_text(name)} <= MORE_THAN_CHROMIUM
 
 
-def test_a_client_session_reads_the_same_through_the_connector(site):
+def test_the_client_reads_the_same_on_the_standard_event_loop(site):
     async def read_all():
-        limits = {"max_line_size": 2**19, "max_field_size": 2**19, "max_headers": 2**18}
-        connector, texts = Connector(Sockets(8)), {}
-        async with aiohttp.ClientSession(connector=connector, **limits) as session:
+        texts = {}
+        async with aclosing(Client(Settings(allow_private=True), Sockets(8))) as client:
             for number, name in enumerate(CASES):
                 if name not in REFUSED and b"Content-Encoding" not in CASES[name][0]:
-                    async with session.get(f"{site.url}{number}") as response:
-                        texts[name] = (await response.text()).partition("<p>")[2]
+                    async with await client.get(f"{site.url}{number}", {}, lambda: None) as reply:
+                        texts[name] = (await reply.text()).partition("<p>")[2]
         return texts
 
     texts = asyncio.run(read_all())
