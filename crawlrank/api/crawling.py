@@ -1,22 +1,18 @@
-"""`crawl`, on a thread of its own so that it also works inside a running event loop."""
+"""`crawlrank.crawl` and `crawlrank.crawl_async`."""
 
-import asyncio
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, wait
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from crawlrank.config.settings import PLACEMENT
 from crawlrank.config.sources import chosen_settings
-from crawlrank.crawler.engine.progress import CrawlSummary, Progress
-from crawlrank.crawler.workers.forkserver import FORKSERVER
+from crawlrank.crawler.engine.progress import CrawlSummary
+from crawlrank.jobs.arguments import listed
+from crawlrank.jobs.crawling import Reporter, crawl_and_rank, crawl_and_rank_async, crawl_here
 from crawlrank.storage.queries.head import is_sharded
-from crawlrank.storage.waiting import cutting_waits_short
-
-Reporter = Callable[[Progress], None]
 
 
 def crawl(
@@ -32,17 +28,8 @@ def crawl(
     `progress` is called several times a second, from another thread. On KeyboardInterrupt the
     crawl is saved before the exception goes on.
     """
-    chosen = chosen_settings(settings)
-    stop, running = _start(Path(db), seeds, chosen, progress)
-    try:
-        summary = running.result()
-    except KeyboardInterrupt:
-        stop.set()
-        with cutting_waits_short(Path(db)):
-            wait([running])
-        raise
-    _rank_here(Path(db), chosen)
-    return summary
+    path, chosen = Path(db), chosen_settings(settings)
+    return crawl_and_rank(path, chosen, partial(_crawl, path, listed(seeds), chosen, progress))
 
 
 async def crawl_async(
@@ -53,60 +40,21 @@ async def crawl_async(
     **settings: Any,
 ) -> CrawlSummary:
     """`crawl` without blocking the event loop. Cancelling it saves the crawl."""
-    chosen = chosen_settings(settings)
-    stop, running = _start(Path(db), seeds, chosen, progress)
-    try:
-        summary = await asyncio.wrap_future(running)
-    except asyncio.CancelledError:
-        stop.set()
-        with cutting_waits_short(Path(db)):
-            await asyncio.to_thread(wait, [running])
-        raise
-    await asyncio.to_thread(_rank_here, Path(db), chosen)
-    return summary
+    path, chosen = Path(db), chosen_settings(settings)
+    job = partial(_crawl, path, listed(seeds), chosen, progress)
+    return await crawl_and_rank_async(path, chosen, job)
 
 
-def _start(
-    path: Path, seeds: str | Iterable[str], chosen: dict[str, Any], progress: Reporter | None
-) -> tuple[threading.Event, Future[CrawlSummary]]:
-    typed = [seeds] if isinstance(seeds, str) else [str(seed) for seed in seeds]
-    stop = threading.Event()
-    running: Future[CrawlSummary] = Future()
-    running.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            running.set_result(_run(path, typed, chosen, stop, progress or (lambda _: None)))
-        except BaseException as error:
-            running.set_exception(error)
-
-    threading.Thread(target=run, name="crawlrank", daemon=True).start()
-    return stop, running
-
-
-def _run(
-    path: Path, seeds: list[str], chosen: dict[str, Any], stop: threading.Event, report: Reporter
+def _crawl(
+    path: Path,
+    seeds: list[str],
+    chosen: dict[str, Any],
+    show: Reporter | None,
+    stop: threading.Event,
 ) -> CrawlSummary:
+    report = show or (lambda _: None)
     if any(map(chosen.get, ("shards", *PLACEMENT))) or is_sharded(path):
         from crawlrank.cluster.crawl.job import crawl_in_shards
 
-        then = partial(_rank_if_wanted, path, chosen, stop)
-        return crawl_in_shards(path, seeds, chosen, stop, report, then)
-    with FORKSERVER.in_use():
-        from crawlrank.crawler.engine.run import run_crawl  # loads while the forkserver does
-
-        return run_crawl(path, seeds, chosen, stop, report)
-
-
-def _rank_here(path: Path, chosen: dict[str, Any]) -> None:
-    if not is_sharded(path):  # a cluster ranks before its crawl lets go of it
-        _rank_if_wanted(path, chosen)
-
-
-def _rank_if_wanted(
-    path: Path, chosen: dict[str, Any], stop: threading.Event | None = None
-) -> None:
-    if chosen.get("rank", True):
-        from crawlrank.jobs.rank.job import rank, settings_of_rank
-
-        rank(path, settings_of_rank(chosen), after_crawl=True, stop=stop)
+        return crawl_in_shards(path, seeds, chosen, stop, report)
+    return crawl_here(path, seeds, chosen, stop, report)

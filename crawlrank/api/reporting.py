@@ -1,27 +1,20 @@
-"""The methods that this package gives `Database`."""
+"""The methods of `Database` that show a crawl in a browser."""
 
-import logging
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from crawlrank.api.handle import Handle
+from crawlrank.api.handle import File, Handle
 from crawlrank.config.errors import UsageError
 from crawlrank.storage.formats.files import is_database, written_whole
 
 if TYPE_CHECKING:
-    from crawlrank.api.database import Database
     from crawlrank.web.server import Server
-
-log = logging.getLogger(__name__)
 
 
 class WebMethods(Handle):
     """The report, and the same views live."""
 
-    def report(
-        self, file: str | os.PathLike[str], *, title: str | None = None, suggest: bool = False
-    ) -> Path:
+    def report(self, file: File, *, title: str | None = None, suggest: bool = False) -> Path:
         """Write one self-contained HTML file. `title` replaces the site's name as its heading.
 
         `suggest` adds links worth adding, which takes a pass over every page's text.
@@ -35,12 +28,10 @@ class WebMethods(Handle):
 
     def report_html(self, *, title: str | None = None, suggest: bool = False) -> str:
         """The report as text."""
-        from crawlrank.jobs.audit.job import Audit
-        from crawlrank.web.overview import overview_page
-        from crawlrank.web.site import describe_site
+        from crawlrank.web.overview import report_page
 
-        with self._ranked(required=False) as db:
-            return overview_page(db, describe_site(db, title), Audit(db), suggest=suggest)
+        with self._reader.snapshot() as db:
+            return report_page(db, title, suggest=suggest)
 
     def serve(
         self, port: int | None = None, *, browser: bool = False, background: bool = False
@@ -49,16 +40,6 @@ class WebMethods(Handle):
 
         With `background`, return at once. The server has `close()`, and a `url` with its token.
         """
-        from crawlrank.web.server import Server
+        from crawlrank.web.server import serve
 
-        server = Server(cast("Database", self), port)
-        if background:
-            log.info("serving at %s", server.url)
-        else:  # the caller has no other way to learn the address
-            log.warning("serving at %s (Ctrl-C stops it)", server.url)
-        if browser:
-            server.open_browser()
-        if not background:
-            with server:
-                server.wait()
-        return server
+        return serve(self._reader, port, browser=browser, background=background)

@@ -1,32 +1,24 @@
-"""The methods that this package gives `Database`."""
+"""The methods of `Database` that search."""
 
-import math
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from crawlrank.api.handle import Handle, Names, listed, row_limit
-from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.jobs.lookup import require_scores
+from crawlrank.api.handle import File, Handle
+from crawlrank.jobs.arguments import (
+    Names,
+    listed,
+    require_choice,
+    require_count,
+    require_number,
+    row_limit,
+)
 from crawlrank.jobs.search.options import (
     LINKAGES,
     MODELS,
     MOST_RESULTS,
     Options,
-    require_choice,
-    require_count,
 )
 from crawlrank.storage.queries.reports import Listing
-
-if TYPE_CHECKING:
-    from crawlrank.analysis.search.query import Query
-    from crawlrank.jobs.search.index import Index
-    from crawlrank.jobs.search.results import Ranking
-
-File = str | os.PathLike[str]
 
 
 class SearchMethods(Handle):
@@ -58,28 +50,26 @@ class SearchMethods(Handle):
 
         By default `n` is 10, or that for each cluster. `"a phrase"` must be there, `-word` not.
         """
-        from crawlrank.jobs.search.results import as_rows
+        from crawlrank.jobs.search.job import search
 
         require_count("--offset", offset)
         require_count("--clusters", clusters := clusters or 0)
         require_choice("--linkage", linkage, LINKAGES)
         limit = row_limit(10 * (clusters or 1) if n is None else n) or MOST_RESULTS
         options = _options(model, link_weight, topic, relevant, irrelevant, match)
-        with self._searching(query, options) as (index, parsed, ranking):
-            return as_rows(index, parsed, ranking, slice(offset, offset + limit), clusters, linkage)
+        shown = slice(offset, offset + limit)
+        return search(self._reader, str(query), options, shown, clusters, linkage)
 
     def hits(
         self, query: str, n: int = 20, *, by: str = "authority", root: int = 50, inlinks: int = 50
     ) -> Listing:
         """Hubs and authorities among the best `root` results, their outlinks and some inlinks."""
-        from crawlrank.jobs.search.authorities import hubs_and_authorities
+        from crawlrank.jobs.search.job import query_hits
 
         require_choice("--by", by, ("authority", "hub"))
         require_count("--root", root, 1, MOST_RESULTS)
         require_count("--inlinks", inlinks)
-        with self._searching(query, Options(link_weight=0)) as (index, _, ranking):
-            require_scores(index.db)
-            return hubs_and_authorities(index, ranking, root, inlinks, by, row_limit(n))
+        return query_hits(self._reader, str(query), root, inlinks, by, row_limit(n))
 
     def eval(
         self,
@@ -98,31 +88,11 @@ class SearchMethods(Handle):
 
         require_count("-k", k, 1)
         require_count("--depth", depth, 1, MOST_RESULTS)
-        if not isinstance(beta, Real) or not 0 <= beta < math.sqrt(1e300):
-            raise UsageError(f"--beta must be a number from 0 up, not {beta!r}")
+        require_number("--beta", beta, "a number from 0 up", 1e150)  # it is squared
         files, written = (Path(queries), Path(qrels)), Path(run) if run else None
         rows = evaluate(self.path, files, _options(**options), k, beta, depth, written)
         del rows[row_limit(n) or len(rows) :]
         return rows
-
-    @contextmanager
-    def _searching(
-        self, query: str, options: Options
-    ) -> Iterator[tuple["Index", "Query", "Ranking"]]:
-        from crawlrank.analysis.search.query import parse
-        from crawlrank.jobs.search.index import open_index
-        from crawlrank.jobs.search.results import announce, rank_pages
-
-        parsed = parse(str(query))
-        with open_index(self.path) as index:
-            self._warn_unless_done(index.db)
-            if not index.statistics.pages:
-                raise CrawlrankError(
-                    f"{self.path} holds no text yet: crawl, or use `import --pages`"
-                )
-            ranking = rank_pages(index, parsed, options)
-            announce(parsed, ranking)
-            yield index, parsed, ranking
 
 
 def _options(

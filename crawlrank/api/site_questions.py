@@ -1,37 +1,25 @@
-"""The methods that this package gives `Database`."""
+"""The methods of `Database` that answer a site owner's questions."""
 
-import os
 from collections.abc import Iterable, Sequence
-from numbers import Integral, Real
 from pathlib import Path
 
-from crawlrank.api.handle import Handle, Names, listed, row_limit
+from crawlrank.api.handle import File, Handle
 from crawlrank.config.errors import UsageError
+from crawlrank.jobs.arguments import (
+    Names,
+    listed,
+    require_choice,
+    require_count,
+    require_number,
+    row_limit,
+)
 from crawlrank.jobs.audit.kinds import MOST_CLICKS, kinds_named
-from crawlrank.jobs.lookup import require_scores
-from crawlrank.storage.database import get_meta
-from crawlrank.storage.queries import freshness
+from crawlrank.jobs.audit.listing import GROUPINGS, AuditListing, list_audit
+from crawlrank.jobs.lookup import warn_if_stale
+from crawlrank.jobs.suggest.options import MOST_NEEDY_PAGES, NEEDY_PAGES
 from crawlrank.storage.queries.reports import Listing
 
 Pairs = Iterable[Sequence[str]]
-
-GROUPINGS = ("finding", "url", "kind")
-NEEDY_PAGES, _MOST_NEEDY_PAGES = 12, 500
-
-
-class AuditListing(Listing):
-    """The rows asked for, and what holds for the whole audit."""
-
-    counts: dict[str, int]  # of each kind that was found, listed or not
-    partial: str  # why the crawl is partial; empty if it is whole
-    incomplete: str  # how the last crawl ended, if it did less than it was asked to; or else empty
-
-    def __init__(
-        self, rows: Listing, counts: dict[str, int], partial: str, incomplete: str
-    ) -> None:
-        super().__init__(rows.columns, ())
-        self.extend(rows)
-        self.counts, self.partial, self.incomplete = counts, partial, incomplete
 
 
 class SiteMethods(Handle):
@@ -44,21 +32,11 @@ class SiteMethods(Handle):
 
         A page is deep if it takes more than `deep` clicks.
         """
-        from crawlrank.jobs.audit.job import Audit
-        from crawlrank.jobs.site.coverage import require_pages
-
         kinds, limit = kinds_named(listed(kind or ())), row_limit(n)
-        deep = _count("--deep", deep)
-        if by not in GROUPINGS:
-            raise UsageError(f"--by must be one of {', '.join(GROUPINGS)}, not {by!r}")
-        with self._ranked(required=False) as db:
-            require_pages(db)
-            audit = Audit(db, deep)
-            rows = {"finding": audit.findings, "url": audit.by_url, "kind": audit.by_kind}[by]
-            ending = freshness.last_ending(db)
-            incomplete = str(ending) if ending and ending.fell_short else ""
-            partial = str(audit.coverage) or incomplete
-            return AuditListing(rows(kinds, limit), audit.counts, partial, incomplete)
+        deep = require_count("--deep", deep)
+        require_choice("--by", by, GROUPINGS)
+        with self._reader.snapshot() as db:
+            return list_audit(db, kinds, by, deep, limit)
 
     def explain(self, url: str, n: int = 20) -> Listing:
         """What became of the URL, its click path, its folds, and the parts of its PageRank.
@@ -67,9 +45,8 @@ class SiteMethods(Handle):
         """
         from crawlrank.jobs.explain import explain
 
-        with self._ranked(required=False) as db:
-            if get_meta(db, "rank_basis"):
-                require_scores(db)  # warns if they are stale
+        with self._reader.snapshot() as db:
+            warn_if_stale(db)
             return explain(db, str(url), row_limit(n))
 
     def whatif(
@@ -78,7 +55,7 @@ class SiteMethods(Handle):
         remove: Pairs | None = (),
         drop: Names | None = (),
         *,
-        file: str | os.PathLike[str] | None = None,
+        file: File | None = None,
         n: int = 20,
     ) -> Listing:
         """PageRank before and after adding or removing links, each (from, to), or dropping pages.
@@ -93,7 +70,7 @@ class SiteMethods(Handle):
         edits += read_edits(Path(file)) if file is not None else []
         if not edits:
             raise UsageError("give a change: --add FROM TO, --remove FROM TO, --drop URL or a file")
-        with self._ranked(required=False) as db:
+        with self._reader.snapshot() as db:
             return whatif(db, edits, limit)
 
     def suggest(
@@ -110,19 +87,15 @@ class SiteMethods(Handle):
         """
         from crawlrank.jobs.suggest.job import suggest
 
-        limit, pages = row_limit(n), _count("--pages", pages)
-        if not 1 <= pages <= _MOST_NEEDY_PAGES:
-            raise UsageError(f"--pages must be from 1 to {_MOST_NEEDY_PAGES}, not {pages}")
-        if min_similarity is not None and not (
-            isinstance(min_similarity, Real) and 0 <= min_similarity <= 1
-        ):
-            raise UsageError(f"--min-similarity must be from 0 to 1, not {min_similarity!r}")
-        with self._ranked(required=False) as db:
+        limit, pages = row_limit(n), require_count("--pages", pages, 1, MOST_NEEDY_PAGES)
+        if min_similarity is not None:
+            require_number("--min-similarity", min_similarity, "from 0 to 1", 1)
+        with self._reader.snapshot() as db:
             return suggest(db, None if url is None else str(url), limit, pages, min_similarity)
 
     def diff(
         self,
-        older: str | os.PathLike[str] | Handle | None = None,
+        older: File | Handle | None = None,
         n: int = 0,
         *,
         min_change: float = 1.0,
@@ -135,13 +108,12 @@ class SiteMethods(Handle):
         from crawlrank.jobs.diff.files import between_files
 
         limit = row_limit(n)
-        if not isinstance(min_change, Real) or not min_change >= 0:
-            raise UsageError(f"--min-change must be a percentage from 0 up, not {min_change!r}")
-        with self._ranked(required=False) as db:
+        require_number("--min-change", min_change, "a percentage from 0 up")
+        with self._reader.snapshot() as db:
             if older is None:
                 return between_crawls(db, min_change / 100, limit)
             other = older if isinstance(older, Handle) else Handle(older)
-            with other._ranked(required=False) as older_db:
+            with other._reader.snapshot() as older_db:
                 return between_files(db, older_db, min_change / 100, limit)
 
     def tree(self, folder: str | None = None, n: int = 0, *, levels: int = 0) -> Listing:
@@ -153,11 +125,5 @@ class SiteMethods(Handle):
 
         if not isinstance(folder, str | None):
             raise UsageError(f"the folder must be a path or a URL, not {folder!r}")
-        with self._ranked() as db:
-            return tree(db, folder, _count("--levels", levels), row_limit(n))
-
-
-def _count(flag: str, number: int) -> int:
-    if not isinstance(number, Integral) or number < 0:
-        raise UsageError(f"{flag} must be a whole number from 0 up, not {number!r}")
-    return min(int(number), 2**30)
+        with self._reader.snapshot(ranked=True) as db:
+            return tree(db, folder, require_count("--levels", levels), row_limit(n))

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 import crawlrank
-from crawlrank.api.handle import row_limit
 from crawlrank.cli import options
 from crawlrank.cli.output import listing
+from crawlrank.jobs.arguments import row_limit
 from crawlrank.storage.queries.reports import RANKINGS, Listing
 from crawlrank.storage.queries.user_queries import Rows, user_query
 

@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 import crawlrank
-from crawlrank.api.site_questions import GROUPINGS, NEEDY_PAGES
 from crawlrank.cli import options
 from crawlrank.cli.display import say
 from crawlrank.cli.output import listing
 from crawlrank.config.errors import CrawlrankError, Incomplete
 from crawlrank.jobs.audit.kinds import KINDS, MOST_CLICKS, kinds_named
+from crawlrank.jobs.audit.listing import GROUPINGS
+from crawlrank.jobs.suggest.options import NEEDY_PAGES
 from crawlrank.storage.queries.reports import Listing
 
 _MANY_ROWS = 100

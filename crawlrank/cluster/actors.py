@@ -33,6 +33,6 @@ class Runtime(Protocol):
         """A node for each of this many shards."""
 
     def start_actor(
-        self, node: str, arguments: Sequence[Any], *, threads: int, restarts: bool
+        self, node: str, kind: type, arguments: Sequence[Any], *, threads: int, restarts: bool
     ) -> Actor:
         """With `restarts`, calls wait for it to come back, and may then arrive twice."""

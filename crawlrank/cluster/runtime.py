@@ -1,6 +1,5 @@
 """Ray: the connection, placement, actors and their restarts."""
 
-import gc
 import logging
 import os
 import re
@@ -16,7 +15,6 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from crawlrank.cluster.actors import Actor, Runtime, Unreachable
-from crawlrank.cluster.shard import Shard
 from crawlrank.config.errors import CrawlrankError, UsageError
 
 T = TypeVar("T")
@@ -134,18 +132,12 @@ class _Ray:
         return [addresses[placed[number]] for number in range(count)]
 
     def start_actor(
-        self, node: str, arguments: Sequence[Any], *, threads: int, restarts: bool
+        self, node: str, kind: type, arguments: Sequence[Any], *, threads: int, restarts: bool
     ) -> Actor:
         often = -1 if restarts else 0
         options = {"max_concurrency": threads, "max_restarts": often, "max_task_retries": often}
-        actor = self._ray.remote(ShardActor).options(**options, **_pinned_to(node))
+        actor = self._ray.remote(kind).options(**options, **_pinned_to(node))
         return _RayActor(actor.remote(*arguments))
-
-
-class ShardActor(Shard):
-    def __init__(self, *arguments: Any) -> None:
-        gc.set_threshold(100_000)  # collecting more often only walks the imported modules
-        super().__init__(*arguments)
 
 
 def _pinned_to(node: str) -> dict[str, Any]:

@@ -1,27 +1,22 @@
 """A shard's file and the actor that works on it. All of this runs on the file's node."""
 
+import gc
 import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from logging.handlers import QueueHandler
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.partition import Part
-from crawlrank.cluster.rank.mailbox import Mailbox
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import VERSION
 from crawlrank.storage.database import connect, get_meta, set_meta
 from crawlrank.storage.locks import Busy, exclusive
-from crawlrank.storage.shards.outbox import Numbered, fold_log_into_file
-
-if TYPE_CHECKING:
-    from crawlrank.cluster.crawl.orders import Assignment, Closing, Orders, Report, Secrets
-    from crawlrank.cluster.crawl.session import Session
+from crawlrank.storage.shards.outbox import fold_log_into_file
 
 T = TypeVar("T")
 
@@ -49,14 +44,13 @@ def _label(crawl: str, part: Part) -> dict[str, Any]:
 
 
 class Shard:
-    """Its methods are called from several threads, and any call may come twice."""
+    """A job adds its methods in a subclass. Calls come on several threads, and may come twice."""
 
     def __init__(self, file: str, crawl: str, part: Part, jobs: Sequence[str]) -> None:
         """It will hold the file's lock for each of the `jobs`."""
+        gc.set_threshold(100_000)  # collecting more often only walks the imported modules
         self._path, self._crawl, self._part, self._jobs = Path(file), crawl, part, jobs
-        self._session: Session | None = None
-        self._mailbox = Mailbox()
-        self._messages: SimpleQueue[logging.LogRecord] = SimpleQueue()
+        self._log: SimpleQueue[logging.LogRecord] = SimpleQueue()
         self._turn = threading.RLock()
         self._held: ExitStack | None = None
 
@@ -65,35 +59,9 @@ class Shard:
         with connect(self._path, sharded=True) as db:
             return question(db, *arguments)
 
-    def ask_together(self, shards: Sequence[Actor], job: Callable[..., T], *arguments: Any) -> T:
-        """`job(db, exchange, *arguments)`, while every other shard does the same."""
-        from crawlrank.cluster.rank.exchange import Exchange
-
-        return self.ask(job, Exchange(self._part, shards, self._mailbox), *arguments)
-
-    def post(self, step: int, sender: int, value: Any) -> None:
-        self._mailbox.put(step, sender, value)
-
-    def start(self, job: "Assignment", secrets: "Secrets", shards: Sequence[Actor]) -> None:
-        from crawlrank.cluster.crawl.session import Session
-
-        with self._turn:
-            self._claim()
-            self._session = self._session or Session(self._path, self._part, job, secrets, shards)
-
-    def poll(self, orders: "Orders") -> "tuple[Report | None, list[tuple[int, str]]]":
-        """No report means that it has not been started, or has been restarted since."""
-        return self._session.poll(orders) if self._session else None, self.messages()
-
-    def deliver(self, sender: int, parcels: Sequence[Numbered]) -> int:
-        return self._session.deliver(sender, parcels) if self._session else 0
-
-    def finish(self, closing: "Closing") -> "Report | None":
-        return self._session.finish(closing) if self._session else None
-
-    def messages(self) -> list[tuple[int, str]]:
+    def take_log(self) -> list[tuple[int, str]]:
         """What it has logged since the last call, with the levels."""
-        records = [self._messages.get() for _ in range(self._messages.qsize())]
+        records = [self._log.get() for _ in range(self._log.qsize())]
         return [(record.levelno, record.getMessage()) for record in records]
 
     def read(self, offset: int) -> bytes:
@@ -105,10 +73,6 @@ class Shard:
             return file.read(PIECE_BYTES)
 
     def close(self) -> None:
-        self._mailbox.close()
-        if self._session:
-            with suppress(Exception):  # the driver has been told
-                self._session.finish()
         if self._held:
             self._held.close()
 
@@ -123,7 +87,7 @@ class Shard:
                     raise CrawlrankError(f"{self._path} is not its file")
             for job in self._jobs:
                 self._lock(held, job)
-            logger, handler = logging.getLogger("crawlrank"), QueueHandler(self._messages)
+            logger, handler = logging.getLogger("crawlrank"), QueueHandler(self._log)
             logger.setLevel(logging.INFO)
             logger.addHandler(handler)
             held.callback(logger.removeHandler, handler)

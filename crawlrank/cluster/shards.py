@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from crawlrank.cluster import runtime as ray_runtime
 from crawlrank.cluster.actors import Actor, Runtime, Unreachable
 from crawlrank.cluster.partition import Part
-from crawlrank.cluster.shard import create_file, existing
+from crawlrank.cluster.shard import Shard, create_file, existing
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import VERSION
 from crawlrank.storage.database import Connection
@@ -39,12 +39,14 @@ class Shards:
         self.stop = threading.Event()  # ends any waiting with a KeyboardInterrupt
         self._runtime, self._crawl = runtime, crawl
         self._jobs: tuple[str, ...] = ()
-        self._restarts = False
+        self._actor, self._restarts = Shard, False
 
     @contextmanager
-    def running(self, *jobs: str, restarts: bool = False) -> Iterator[None]:
+    def running(
+        self, *jobs: str, actor: type[Shard] = Shard, restarts: bool = False
+    ) -> Iterator[None]:
         """An actor for each shard, which holds the locks for these jobs."""
-        self._jobs, self._restarts = jobs, restarts
+        self._jobs, self._actor, self._restarts = jobs, actor, restarts
         try:
             self.replace_actors()
             yield
@@ -56,7 +58,11 @@ class Shards:
         for number, (node, file) in self.locations.items():
             arguments = file, self._crawl, Part(number, self.count), self._jobs
             self.actors[number] = self._runtime.start_actor(
-                node, arguments, threads=self.count + _SPARE_THREADS, restarts=self._restarts
+                node,
+                self._actor,
+                arguments,
+                threads=self.count + _SPARE_THREADS,
+                restarts=self._restarts,
             )
 
     def require_one_time(self) -> None:

@@ -6,21 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.cluster.shards import Shards, open_shards
-from crawlrank.jobs.topics import Catalogue
-from crawlrank.storage.database import Connection
+from crawlrank.jobs.topics import PageFinder
+from crawlrank.storage.database import Connection, connect
 from crawlrank.storage.results import topics
 from crawlrank.storage.shards.catalog import note_url, own_pages, urls_of
 
 
 @contextmanager
-def catalogue_of_shards(
-    path: Path, db: Connection, chosen: Mapping[str, Any]
-) -> Iterator[Catalogue]:
-    with open_shards(path, db, chosen) as shards, shards.running():
-        yield _ShardCatalogue(db, shards)
+def finder_in_shards(path: Path, chosen: Mapping[str, Any]) -> Iterator[PageFinder]:
+    with (
+        connect(path, sharded=True) as db,
+        open_shards(path, db, chosen) as shards,
+        shards.running(),
+    ):
+        yield _ShardPageFinder(db, shards)
 
 
-class _ShardCatalogue(Catalogue):
+class _ShardPageFinder(PageFinder):
     def __init__(self, db: Connection, shards: Shards) -> None:
         super().__init__(db)
         self._shards = shards
@@ -43,11 +45,11 @@ class _ShardCatalogue(Catalogue):
 
 
 def _urls_named(db: Connection, names: list[str]) -> list[tuple[str, str]]:
-    pages = {name: page for name, page in Catalogue(db).named(names).items() if page}
+    pages = {name: page for name, page in PageFinder(db).named(names).items() if page}
     return list(zip(pages, urls_of(db, list(pages.values())), strict=True))
 
 
 def _count(db: Connection, urls: list[str], globs: Sequence[str]) -> tuple[int, bool]:
-    named = filter(None, Catalogue(db).named(urls).values())
+    named = filter(None, PageFinder(db).named(urls).values())
     pages = own_pages(db, [*{*named, *topics.matching_pages(db, globs)}])
     return len(pages), topics.any_rankable(db, pages)

@@ -37,11 +37,20 @@ def required_page(db: Connection, name: str) -> int:
 
 
 def require_scores(db: Connection, kind: str = "rank") -> None:
-    command = "`crawlrank rank`" if kind == "rank" else f"`crawlrank rank --{kind}`"
-    if not (basis := get_meta(db, f"{kind}_basis")):
-        raise CrawlrankError(f"there are no such scores yet: run {command}")
-    if basis[0] != get_meta(db, "revision"):
-        log.warning("the database has changed since these scores were computed: run %s", command)
+    if not get_meta(db, f"{kind}_basis"):
+        raise CrawlrankError(f"there are no such scores yet: run {_command(kind)}")
+    warn_if_stale(db, kind)
+
+
+def warn_if_stale(db: Connection, kind: str = "rank") -> None:
+    if (basis := get_meta(db, f"{kind}_basis")) and basis[0] != get_meta(db, "revision"):
+        log.warning(
+            "the database has changed since these scores were computed: run %s", _command(kind)
+        )
+
+
+def _command(kind: str) -> str:
+    return "`crawlrank rank`" if kind == "rank" else f"`crawlrank rank --{kind}`"
 
 
 def required_topic(db: Connection, name: str) -> int:

@@ -13,11 +13,15 @@ from crawlrank.web.changes import changes
 from crawlrank.web.problems import list_problems, problem_rows
 from crawlrank.web.rendering import render
 from crawlrank.web.sections import sections
-from crawlrank.web.site import Site
+from crawlrank.web.site import Site, describe_site
 from crawlrank.web.suggestions import suggestion_values
 
 _REPORT_ROWS, _LIVE_ROWS = 500, 50  # in each table
 _MOST_BYTES = 4_500_000
+
+
+def report_page(db: Connection, title: str | None, *, suggest: bool) -> str:
+    return overview_page(db, describe_site(db, title), Audit(db), suggest=suggest)
 
 
 def overview_page(

@@ -1,16 +1,16 @@
 """The live search page. Its whole state, marks included, is in its address."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from crawlrank.analysis.search.snippets import matches
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.jobs.reading import Reader
+from crawlrank.jobs.search.job import search
+from crawlrank.jobs.search.options import Options
 from crawlrank.storage.queries.reports import Row
 from crawlrank.web.queries import Query
 from crawlrank.web.text import shown, without_path
-
-if TYPE_CHECKING:
-    from crawlrank.api.database import Database
 
 _RESULTS, _RESULTS_A_CLUSTER = 20, 10
 _CLUSTER_CHOICES = (2, 3, 4, 5, 6, 8)
@@ -18,7 +18,7 @@ _LINKAGE = "complete"  # the others tend to leave one large cluster and a few lo
 _MARKS = ("relevant", "irrelevant")
 
 
-def search_values(database: "Database", query: Query) -> dict[str, Any]:
+def search_values(reader: Reader, query: Query) -> dict[str, Any]:
     words, offset = query.text("q").strip(), query.count("offset")
     clusters = query.count("clusters")
     # A pressed button comes last, and overrules what the form carried.
@@ -32,17 +32,11 @@ def search_values(database: "Database", query: Query) -> dict[str, Any]:
     problem = None
     if words:
         try:
-            results = database.search(
-                words,
-                size,
-                offset=offset,
-                relevant=relevant,
-                irrelevant=irrelevant,
-                clusters=clusters,
-                linkage=_LINKAGE,
-            )
+            options = Options(relevant=relevant, irrelevant=irrelevant)
+            rows = slice(offset, offset + size)
+            results = search(reader, words, options, rows, clusters, _LINKAGE)
         except CrawlrankError as error:
-            problem = without_path(error, database.path)
+            problem = without_path(error, reader.path)
     groups: dict[object, list[Row]] = {}
     for result in results:
         result["pieces"] = list(_pieces(shown(result["snippet"] or ""), words))

@@ -5,6 +5,7 @@ The server has a thread and an event loop of its own, so that it also starts fro
 
 import asyncio
 import errno
+import logging
 import re
 import socket
 import webbrowser
@@ -14,18 +15,18 @@ from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from aiohttp import web
 
 from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.jobs.reading import Reader
 from crawlrank.web.access import PARAMETER, Access
 from crawlrank.web.queries import Query
 from crawlrank.web.rendering import content_policy
 from crawlrank.web.views import Views
 
-if TYPE_CHECKING:
-    from crawlrank.api.database import Database
+log = logging.getLogger(__name__)
 
 _ADDRESS = "127.0.0.1"
 _USUAL_PORT = 8718
@@ -48,11 +49,11 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 class Server:
     """Answers at `url` until it is closed. That holds the token which every request needs."""
 
-    def __init__(self, database: "Database", port: int | None) -> None:
+    def __init__(self, reader: Reader, port: int | None) -> None:
         listener = _listen(port)
         port = listener.getsockname()[1]
         access = Access(port)
-        application = _application(Views(database), access)
+        application = _application(Views(reader), access)
         self.url = f"http://{_ADDRESS}:{port}/?{access.query}"
         self._files = ExitStack()
         self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
@@ -86,7 +87,7 @@ class Server:
         self.wait()
 
     def _run(self, application: web.Application, listener: socket.socket) -> None:
-        async def serve() -> None:
+        async def answer_until_closed() -> None:
             runner = web.AppRunner(
                 application,
                 access_log=None,
@@ -100,9 +101,23 @@ class Server:
             await runner.cleanup()
 
         try:
-            self._loop.run_until_complete(serve())
+            self._loop.run_until_complete(answer_until_closed())
         finally:
             self._loop.close()
+
+
+def serve(reader: Reader, port: int | None, *, browser: bool, background: bool) -> Server:
+    server = Server(reader, port)
+    if background:
+        log.info("serving at %s", server.url)
+    else:  # the caller has no other way to learn the address
+        log.warning("serving at %s (Ctrl-C stops it)", server.url)
+    if browser:
+        server.open_browser()
+    if not background:
+        with server:
+            server.wait()
+    return server
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from crawlrank.api.site_questions import NEEDY_PAGES
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.jobs.suggest.options import NEEDY_PAGES
 from crawlrank.storage.database import Connection
 
 _MOST = 50

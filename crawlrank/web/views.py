@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from threading import Lock
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.jobs.audit.job import Audit
 from crawlrank.jobs.audit.kinds import KINDS
+from crawlrank.jobs.reading import Reader
 from crawlrank.storage.database import Connection, connect, transaction
 from crawlrank.storage.queries import overview
 from crawlrank.web.overview import overview_page
@@ -20,9 +21,6 @@ from crawlrank.web.search_view import search_values
 from crawlrank.web.site import Site, describe_site
 from crawlrank.web.suggestions import suggestion_values
 from crawlrank.web.text import without_path
-
-if TYPE_CHECKING:
-    from crawlrank.api.database import Database
 
 _ROWS = 100
 
@@ -50,8 +48,8 @@ class _Edition:
 
 
 class Views:
-    def __init__(self, database: "Database") -> None:
-        self._database, self._turn = database, Lock()
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._turn = reader, Lock()
         self._edition: _Edition | None = None
         self._routes: dict[str, Callable[[Query], str]] = {
             "/": self._overview,
@@ -70,14 +68,14 @@ class Views:
             return 200, self._routes[query.path](query)
         except CrawlrankError as error:
             status = 400 if isinstance(error, UsageError) else 500
-            message = without_path(error, self._database.path)
+            message = without_path(error, self._reader.path)
             site = self._edition.site if self._edition else Site("crawlrank")
             page = render("error.html", live=True, site=site, message=message)
             return 404 if isinstance(error, NoSuchPage) else status, page
 
     @contextmanager
     def _reading(self) -> Iterator[_Edition]:
-        with self._turn, connect(self._database.path) as db, transaction(db, "DEFERRED"):
+        with self._turn, connect(self._reader.path) as db, transaction(db, "DEFERRED"):
             key = overview.edition(db)
             if self._edition is None or self._edition.key != key:
                 self._edition = _Edition(db, key)
@@ -140,4 +138,4 @@ class Views:
     def _search(self, query: Query) -> str:
         with self._reading() as now:
             site = now.site
-        return render("search.html", live=True, site=site, **search_values(self._database, query))
+        return render("search.html", live=True, site=site, **search_values(self._reader, query))

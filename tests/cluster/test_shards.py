@@ -12,8 +12,9 @@ import pytest
 import crawlrank
 from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.crawl import driver
+from crawlrank.cluster.crawl.actor import ShardCrawler
 from crawlrank.cluster.partition import Part
-from crawlrank.cluster.shard import Shard
+from crawlrank.cluster.rank.actor import ShardRanker
 from crawlrank.storage.codes import TOTAL_CASH
 from crawlrank.storage.locks import exclusive
 from tests.cluster.threads import stand_in_for_ray
@@ -139,14 +140,14 @@ def test_topics_and_settings_rank_as_on_one_machine(web, settings):
 
 
 def test_a_ranking_starts_again_when_a_part_is_lost(web, monkeypatch):
-    post, faults = Shard.post, [Unreachable("it died")]
+    post, faults = ShardRanker.post, [Unreachable("it died")]
 
     def post_with_a_fault(shard, step, *arguments):
         if step > 100 and faults:
             raise faults.pop()
         post(shard, step, *arguments)
 
-    monkeypatch.setattr(Shard, "post", post_with_a_fault)
+    monkeypatch.setattr(ShardRanker, "post", post_with_a_fault)
     assert crawlrank.open("many.db").rank(force=True).ranked and not faults
     assert_same_crawl(gathered(), "one.db")
 
@@ -195,8 +196,10 @@ def test_ray_not_installed(cli, monkeypatch):
 
 
 def test_starting_up_is_no_part_of_the_time_budget(crawled, monkeypatch):
-    start = Shard.start
-    monkeypatch.setattr(Shard, "start", lambda *arguments: time.sleep(1.2) or start(*arguments))
+    start = ShardCrawler.start
+    monkeypatch.setattr(
+        ShardCrawler, "start", lambda *arguments: time.sleep(1.2) or start(*arguments)
+    )
     summary = crawlrank.crawl("many.db", crawled.seeds, **QUICK, **SHARDS, max_time=1, rank=False)
     assert summary.pages > 0
 
@@ -231,13 +234,13 @@ def test_a_lost_shard_is_an_error_and_the_rest_can_be_saved(crawled, cli):
 
 
 def test_parcels_that_come_twice_or_late_count_once(crawled, monkeypatch):
-    deliver = Shard.deliver
+    deliver = ShardCrawler.deliver
     with monkeypatch.context() as patch:  # they arrive, but the sender never hears of it
-        patch.setattr(Shard, "deliver", lambda *arguments: deliver(*arguments) * 0)
+        patch.setattr(ShardCrawler, "deliver", lambda *arguments: deliver(*arguments) * 0)
         patch.setattr(driver, "_HAND_OVER_SECONDS", 0.5)
         summary = crawlrank.crawl("many.db", crawled.seeds, **QUICK, **SHARDS, max_pages=31)
         assert (summary.outcome, summary.pages) == ("page budget", 31)
-        patch.setattr(Shard, "deliver", lambda *_: 0)
+        patch.setattr(ShardCrawler, "deliver", lambda *_: 0)
         crawlrank.crawl("many.db", **QUICK, max_pages=30, rank=False)
     assert total(shard_files(), "SELECT count(*) FROM outbox")
     crawlrank.crawl(gathered(), **QUICK)

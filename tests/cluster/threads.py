@@ -5,7 +5,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 
 from crawlrank.cluster import runtime
-from crawlrank.cluster.shard import Shard
 
 _ACTORS = {}
 
@@ -14,14 +13,10 @@ def _copied(value):
     return pickle.loads(pickle.dumps(value))
 
 
-class _Shard(Shard):
-    def messages(self):
-        return []  # in one process they have been logged already
-
-
 class ThreadActor:
-    def __init__(self, arguments, threads):
-        self.shard, self._pool = _Shard(*arguments), ThreadPoolExecutor(threads)
+    def __init__(self, kind, arguments, threads):
+        self.shard, self._pool = kind(*arguments), ThreadPoolExecutor(threads)
+        self.shard.take_log = list  # in one process it has been logged already
         _ACTORS[id(self)] = self
 
     def __reduce__(self):
@@ -54,8 +49,8 @@ class Threads:
     def spread(self, count):
         return ["here"] * count
 
-    def start_actor(self, node, arguments, *, threads, restarts):
-        return ThreadActor(arguments, threads)
+    def start_actor(self, node, kind, arguments, *, threads, restarts):
+        return ThreadActor(kind, arguments, threads)
 
 
 def stand_in_for_ray(monkeypatch):

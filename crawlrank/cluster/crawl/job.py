@@ -9,11 +9,14 @@ from typing import Any, TypeVar
 
 from crawlrank.cluster import overview, runtime
 from crawlrank.cluster.actors import Unreachable
+from crawlrank.cluster.crawl.actor import ShardCrawler
 from crawlrank.cluster.crawl.driver import Driver
+from crawlrank.cluster.rank.job import scorer_in_shards
 from crawlrank.cluster.shards import Shards, address_for, create_shards, open_shards
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.engine.progress import CrawlSummary, Ending, Progress
 from crawlrank.crawler.engine.run import Place, Plan, run_crawl
+from crawlrank.jobs.rank.job import rank_after_crawl
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.database import Connection, connect, transaction
@@ -34,15 +37,14 @@ def crawl_in_shards(
     chosen: Mapping[str, Any],
     stop: threading.Event,
     report: Callable[[Progress], None],
-    then: Callable[[], None],
 ) -> CrawlSummary:
-    """`then` is called while the connection to Ray still stands."""
+    """It ranks as well, while the connection to Ray still stands."""
     with ExitStack() as lasting:
         summary = run_crawl(
             path, typed_seeds, chosen, stop, report, partial(_open, lasting, chosen)
         )
         if not stop.is_set():
-            then()
+            rank_after_crawl(path, chosen, partial(scorer_in_shards, stop=stop))
     return summary
 
 
@@ -52,7 +54,7 @@ def _open(lasting: ExitStack, chosen: Mapping[str, Any], path: Path) -> Iterator
         _create(lasting, chosen, path)
     with connect(path, create=True, sharded=True) as db, open_shards(path, db, chosen) as shards:
         lasting.enter_context(runtime.connected(address_for(db, chosen)))
-        with shards.running("crawl", restarts=True):
+        with shards.running("crawl", actor=ShardCrawler, restarts=True):
             shards.require_one_time()
             yield _Cluster(path, db, shards)
 

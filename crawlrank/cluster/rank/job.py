@@ -8,19 +8,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from crawlrank.cluster import overview
 from crawlrank.cluster.actors import Unreachable
+from crawlrank.cluster.rank.actor import ShardRanker
 from crawlrank.cluster.shards import Shards, open_shards, pass_on
 from crawlrank.config.settings import Settings
-from crawlrank.jobs.rank.job import Outcome, Scorer
-from crawlrank.storage.database import Connection, get_meta, set_meta, transaction
+from crawlrank.jobs.rank.job import Scorer
+from crawlrank.jobs.rank.outcome import Outcome
+from crawlrank.storage.database import Connection, set_meta, transaction
 from crawlrank.storage.runs import finish_run, recorded_run
-from crawlrank.storage.shards.catalog import NamedTopic, named_topics, replace_topics, write_top
-
-if TYPE_CHECKING:
-    from crawlrank.cluster.rank.exchange import Exchange
+from crawlrank.storage.shards.catalog import NamedTopic, named_topics, write_top
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +28,9 @@ _ATTEMPTS = 3
 
 @contextmanager
 def scorer_in_shards(
-    path: Path, db: Connection, chosen: Mapping[str, Any], stop: threading.Event | None
+    path: Path, db: Connection, chosen: Mapping[str, Any], stop: threading.Event | None = None
 ) -> Iterator[Scorer]:
-    with open_shards(path, db, chosen) as shards, shards.running("rank"):
+    with open_shards(path, db, chosen) as shards, shards.running("rank", actor=ShardRanker):
         shards.stop = stop or shards.stop
         shards.require_one_time()
         overview.note_changes(db, shards)
@@ -45,7 +44,7 @@ def _score(
     with recorded_run(db, kind, public) as run:
         topics = named_topics(db)
         parts = _rank_all_parts(shards, Settings(**public), topics, token := secrets.token_hex(8))
-        pass_on(shards.each("messages")[0])  # they all say the same
+        pass_on(shards.each("take_log")[0])  # they all say the same
         best = {(by, 0): overview.read_top(shards, by) for by in ("pagerank", "authority", "hub")}
         best |= {("topic", t.id): overview.read_top(shards, "pagerank", t.name) for t in topics}
         overview.save_status(db, shards)
@@ -68,23 +67,10 @@ def _rank_all_parts(
     for attempts_left in reversed(range(_ATTEMPTS)):
         try:
             actors = list(shards.actors.values())
-            return shards.each("ask_together", actors, _rank_part, settings, topics, token)
+            return shards.each("rank", actors, settings, topics, token)
         except Unreachable as error:
             if not attempts_left or shards.down():
                 raise
             log.warning("%s; ranking again", error)
             shards.replace_actors()
     raise AssertionError
-
-
-def _rank_part(
-    db: Connection, exchange: "Exchange", settings: Settings, topics: list[NamedTopic], token: str
-) -> Outcome:
-    from crawlrank.cluster.rank.build_graph import settle_part
-    from crawlrank.jobs.rank.scoring import score  # the driver need not load Numba
-
-    with transaction(db):
-        replace_topics(db, topics)
-    basis = [get_meta(db, "revision"), settings.public(ranking_only=True), token]
-    counts, solution = score(db, settings, "rank", basis, partial(settle_part, exchange))
-    return Outcome(counts, solution.iterations, solution.residual)

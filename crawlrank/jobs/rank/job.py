@@ -1,21 +1,20 @@
 """The `rank` job."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from crawlrank.config.errors import UsageError
 from crawlrank.config.settings import DECLARATIONS, PLACEMENT, Settings, flag
 from crawlrank.config.sources import chosen_settings
 from crawlrank.config.wording import counted
+from crawlrank.jobs.rank.outcome import Outcome
 from crawlrank.storage.database import Connection, connect, get_meta
 from crawlrank.storage.locks import exclusive
-from crawlrank.storage.queries.head import cluster_of, is_sharded
 from crawlrank.storage.remembered import announce_inherited, remember, settings_for
 
 log = logging.getLogger(__name__)
@@ -31,23 +30,18 @@ class RankSummary:
     residual: float = 0.0
 
 
-class Outcome(NamedTuple):
-    counts: dict[str, int]
-    iterations: int
-    residual: float
-
-
 Scorer = Callable[[Connection, Settings, str, list[Any]], Outcome]
+OpenScorer = Callable[[Path, Connection, Mapping[str, Any]], AbstractContextManager[Scorer]]
 
 
 def ranking_settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
     chosen = chosen_settings(arguments)
-    if others := (arguments.keys() & DECLARATIONS) - settings_of_rank(chosen).keys():
+    if others := (arguments.keys() & DECLARATIONS) - _settings_of_rank(chosen).keys():
         raise UsageError(f"{flag(min(others))} is a setting of `crawl`, not of `rank`")
-    return settings_of_rank(chosen)
+    return _settings_of_rank(chosen)
 
 
-def settings_of_rank(chosen: Mapping[str, Any]) -> dict[str, Any]:
+def _settings_of_rank(chosen: Mapping[str, Any]) -> dict[str, Any]:
     return {n: value for n, value in chosen.items() if DECLARATIONS[n].ranking or n in PLACEMENT}
 
 
@@ -58,14 +52,14 @@ def rank(
     *,
     force: bool = False,
     after_crawl: bool = False,
-    stop: threading.Event | None = None,
+    in_shards: OpenScorer | None = None,
 ) -> RankSummary:
-    """`kind` is `rank`, `reverse` or `by-host`. `stop` interrupts a job on a cluster."""
+    """`kind` is `rank`, `reverse` or `by-host`. `in_shards` scores pages that are elsewhere."""
     started = time.monotonic()
     with (
-        connect(path, sharded=kind == "rank" and is_sharded(path)) as db,
+        connect(path, sharded=in_shards is not None) as db,
         exclusive(path, "rank", wait=after_crawl),
-        _scorer(path, db, chosen, stop) as score,
+        in_shards(path, db, chosen) if in_shards else nullcontext(_score_here) as score,
     ):
         resolved = settings_for(db, chosen)
         if not after_crawl:
@@ -84,18 +78,15 @@ def rank(
     return RankSummary(True, seconds, counts["nodes"], counts["links"], iterations, residual)
 
 
-def _scorer(
-    path: Path, db: Connection, chosen: Mapping[str, Any], stop: threading.Event | None
-) -> AbstractContextManager[Scorer]:
-    if not cluster_of(db):
-        return nullcontext(_score_here)
-    from crawlrank.cluster.rank.job import scorer_in_shards
-
-    return scorer_in_shards(path, db, chosen, stop)
+def rank_after_crawl(
+    path: Path, chosen: Mapping[str, Any], in_shards: OpenScorer | None = None
+) -> None:
+    """`chosen` has the crawl's settings."""
+    if chosen.get("rank", True):
+        rank(path, _settings_of_rank(chosen), after_crawl=True, in_shards=in_shards)
 
 
 def _score_here(db: Connection, settings: Settings, kind: str, basis: list[Any]) -> Outcome:
     from crawlrank.jobs.rank.scoring import score  # an idle run under cron need not load Numba
 
-    counts, solution = score(db, settings, kind, basis)
-    return Outcome(counts, solution.iterations, solution.residual)
+    return score(db, settings, kind, basis)

@@ -14,6 +14,7 @@ from crawlrank.analysis.ranking.pagerank import Solution, pagerank
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.jobs.rank.build_graph import Settled, required_flags, settle
+from crawlrank.jobs.rank.outcome import Outcome
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.history import keep_earlier_scores
 from crawlrank.storage.database import Connection, set_meta, transaction
@@ -35,7 +36,7 @@ def score(
     kind: str,
     basis: list[Any],
     settle: Callable[[Connection, Settings], Settled] = settle,
-) -> tuple[dict[str, int], Solution]:
+) -> Outcome:
     with recorded_run(db, kind, settings.public(ranking_only=True)) as run:
         with transaction(db, "DEFERRED"):
             settled = settle(db, settings)
@@ -54,6 +55,7 @@ def score(
         else:
             graph, solution = _score_hosts(settled, settings, generation)
     counts = {"nodes": graph.size, "links": len(graph.targets), "duplicates": len(settled.copies)}
+    outcome = Outcome(counts, solution.iterations, solution.residual)
     with generation.publishing():
         if kind == "rank":
             keep_earlier_scores(db, earlier)
@@ -62,8 +64,8 @@ def score(
             write_pathless(db, np.flatnonzero(settled.pathless))
             set_meta(db, ranked_flags=required_flags(settings), ranked_damping=settings.damping)
         set_meta(db, **{f"{kind}_basis": basis})
-        finish_run(db, run, "done", counts, solution.iterations, solution.residual)
-    return counts, solution
+        finish_run(db, run, "done", *outcome)
+    return outcome
 
 
 def _score_pages(

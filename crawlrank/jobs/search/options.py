@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 from crawlrank.config.errors import UsageError
+from crawlrank.jobs.arguments import require_choice, require_number
 
 MODELS = ("bm25", "bm25-plain", "tfidf")
 LINKAGES = ("complete", "average", "single")
@@ -24,22 +24,11 @@ class Options:
     def __post_init__(self) -> None:
         require_choice("--model", self.model, MODELS)
         weight = self.link_weight
-        if weight is not None and not (isinstance(weight, Real) and 0 <= weight <= 1):
-            raise UsageError(f"--link-weight must be from 0 to 1, not {weight!r}")
+        if weight is not None:
+            require_number("--link-weight", weight, "from 0 to 1", 1)
         if self.topic is not None and weight == 0:
             raise UsageError("--topic needs a --link-weight above 0")
 
     @property
     def weight_of_links(self) -> float:
         return LINK_WEIGHT if self.link_weight is None else self.link_weight
-
-
-def require_choice(flag: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise UsageError(f"{flag} must be one of {', '.join(choices)}, not {value!r}")
-
-
-def require_count(flag: str, value: object, least: int = 0, most: int | None = None) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= (most or int(value)):
-        span = f"from {least} to {most:,}" if most else f"from {least} up"
-        raise UsageError(f"{flag} must be a whole number {span}, not {value!r}")
