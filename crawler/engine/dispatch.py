@@ -23,7 +23,7 @@ from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Problem, Purpose, Request, Sent, Visit
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.codes import Flag, State
-from crawlrank.storage.queries.reports import find_page
+from crawlrank.storage.queries.urls import find_page
 
 
 class Dispatcher:

@@ -12,8 +12,13 @@ from crawlrank.config.wording import counted
 from crawlrank.crawler.frontier.scope import Scope
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.crawl import resume
-from crawlrank.storage.queries import reports
-from crawlrank.storage.queries.reports import Row
+from crawlrank.storage.queries.listing import Row
+from crawlrank.storage.queries.status import (
+    read_traps,
+    skipped_as_actions,
+    skipped_for_lack_of_depth,
+    waiting_hosts,
+)
 
 if TYPE_CHECKING:
     from crawlrank.crawler.engine.run import Place
@@ -42,7 +47,7 @@ class Outcome:
         if settings.accept_changes and counts["is_refresh"]:  # the user knows that it has gone
             for seed in self._seeds:
                 seed["problem"] = None if (seed["status"] or 0) // 100 == 4 else seed["problem"]
-        self._hosts = list(chain(*place.ask(reports.waiting_hosts, 0)))
+        self._hosts = list(chain(*place.ask(waiting_hosts, 0)))
         self._hosts.sort(key=lambda host: -host["urls"])
         self._left = self._left_of_own_sites()
 
@@ -81,13 +86,13 @@ class Outcome:
         place, told = self._place, self._left[:1]
         for host in [host for host in self._hosts if host not in told][:_EXAMPLES]:
             log.warning("%s is left for a later run: %s", host["origin"], host["reason"])
-        for trap in list(chain(*place.ask(reports.traps, _EXAMPLES)))[:_EXAMPLES]:
+        for trap in list(chain(*place.ask(read_traps, _EXAMPLES)))[:_EXAMPLES]:
             urls = counted(trap["skipped"], "URL")
             log.warning("skipped %s in the trap %s (see --allow-trap)", urls, trap["family"])
-        if actions := sum(place.ask(reports.skipped_as_actions)):
+        if actions := sum(place.ask(skipped_as_actions)):
             log.info("skipped %s that may act (see --allow-action)", counted(actions, "link"))
         has_limit = self._settings.max_depth is not None
-        if has_limit and (orphans := sum(place.ask(reports.skipped_for_lack_of_depth))):
+        if has_limit and (orphans := sum(place.ask(skipped_for_lack_of_depth))):
             urls = counted(orphans, "URL")
             log.warning("--max-depth skipped %s that no click path leads to", urls)
 

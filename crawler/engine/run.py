@@ -33,7 +33,8 @@ from crawlrank.storage.database import (
 )
 from crawlrank.storage.document import LATER_COLUMNS
 from crawlrank.storage.locks import exclusive
-from crawlrank.storage.queries import reports
+from crawlrank.storage.queries.listing import Row
+from crawlrank.storage.queries.seeds import seed_outcomes
 from crawlrank.storage.remembered import announce_inherited, remember, settings_for
 from crawlrank.storage.runs import finish_run, start_run
 
@@ -66,8 +67,8 @@ class Place:
         """`question(db, *arguments)` for each file that holds pages."""
         return [question(self.db, *arguments)]
 
-    def seed_outcomes(self) -> Iterator[reports.Row]:
-        return reports.seed_outcomes(self.db)
+    def seed_outcomes(self) -> Iterator[Row]:
+        return seed_outcomes(self.db)
 
     def crawl(
         self, plan: Plan, stop: threading.Event, report: Callable[[Progress], None]

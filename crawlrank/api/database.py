@@ -21,9 +21,9 @@ from crawlrank.jobs.arguments import (
     require_choice,
     row_limit,
 )
-from crawlrank.storage.queries import reports
 from crawlrank.storage.queries.head import is_sharded
-from crawlrank.storage.queries.reports import Listing, Parameters
+from crawlrank.storage.queries.listing import Listing, Parameters
+from crawlrank.storage.queries.rankings import RANKINGS, read_duplicates
 from crawlrank.storage.queries.user_queries import user_query
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
 
     def top(self, n: int = 20, *, by: str = "pagerank", topic: str | None = None) -> Listing:
         """The best pages by pagerank, authority, hub, opic or cheirank, or the best hosts."""
-        require_choice("--by", by, reports.RANKINGS)
+        require_choice("--by", by, RANKINGS)
         if topic is not None and by != "pagerank":
             raise UsageError("--topic goes only with --by pagerank")
         return listings.top(self._reader, by, topic, row_limit(n))
@@ -73,7 +73,7 @@ class Database(SearchMethods, SiteMethods, WebMethods):
     def duplicates(self, n: int = 0) -> Listing:
         """Each near-duplicate with the page that is kept for it, the largest groups first."""
         with self._reader.snapshot() as db:
-            return reports.duplicates(db, row_limit(n))
+            return read_duplicates(db, row_limit(n))
 
     def sql(self, query: str, parameters: Parameters = (), *, n: int = 0) -> Listing:
         """Run one read-only query."""

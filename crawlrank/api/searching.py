@@ -18,7 +18,7 @@ from crawlrank.jobs.search.options import (
     MOST_RESULTS,
     Options,
 )
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 
 class SearchMethods(Handle):

@@ -17,7 +17,7 @@ from crawlrank.jobs.audit.kinds import MOST_CLICKS, kinds_named
 from crawlrank.jobs.audit.listing import GROUPINGS, AuditListing, list_audit
 from crawlrank.jobs.lookup import warn_if_stale
 from crawlrank.jobs.suggest.options import MOST_NEEDY_PAGES, NEEDY_PAGES
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 Pairs = Iterable[Sequence[str]]
 

@@ -11,7 +11,8 @@ import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.output import listing
 from crawlrank.jobs.arguments import row_limit
-from crawlrank.storage.queries.reports import RANKINGS, Listing
+from crawlrank.storage.queries.listing import Listing
+from crawlrank.storage.queries.rankings import RANKINGS
 from crawlrank.storage.queries.user_queries import Rows, user_query
 
 

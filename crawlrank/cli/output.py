@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from crawlrank.storage.formats.cells import escape_in_json, printable, write_csv
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 from crawlrank.storage.queries.user_queries import Rows
 
 _FORMATS = {

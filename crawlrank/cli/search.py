@@ -11,7 +11,7 @@ import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.output import listing
 from crawlrank.jobs.search.options import LINK_WEIGHT, LINKAGES, MODELS, MOST_RESULTS
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 _OPTION = re.compile(r"-n\d*|-h|--|--[a-z][a-z-]*(=.*)?")
 

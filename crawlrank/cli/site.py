@@ -15,7 +15,7 @@ from crawlrank.config.errors import CrawlrankError, Incomplete
 from crawlrank.jobs.audit.kinds import KINDS, MOST_CLICKS, kinds_named
 from crawlrank.jobs.audit.listing import GROUPINGS
 from crawlrank.jobs.suggest.options import NEEDY_PAGES
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 _MANY_ROWS = 100
 

@@ -10,7 +10,7 @@ from crawlrank.cli import options
 from crawlrank.cli.display import say
 from crawlrank.cli.output import listing
 from crawlrank.config.wording import counted
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 
 @click.group()

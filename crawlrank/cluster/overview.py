@@ -11,9 +11,12 @@ from crawlrank.cluster.shards import Shards
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.codes import TOTAL_CASH
 from crawlrank.storage.database import Connection, get_meta, set_meta, touch_graph, transaction
-from crawlrank.storage.queries import reports
 from crawlrank.storage.queries.head import TOP_ROWS
-from crawlrank.storage.queries.reports import MOST_DETAILS, Answers, Row, StatusRow
+from crawlrank.storage.queries.listing import Row
+from crawlrank.storage.queries.rankings import read_top
+from crawlrank.storage.queries.seeds import seed_outcomes
+from crawlrank.storage.queries.status import MOST_DETAILS, StatusRow, status_of_pages
+from crawlrank.storage.queries.urls import Answers, read_answers
 from crawlrank.storage.runs import timestamp
 from crawlrank.storage.shards.catalog import write_top
 
@@ -25,7 +28,7 @@ def look_up(shards: Shards, urls: Iterable[str]) -> Answers:
     by_owner = defaultdict(list)
     for url in urls:
         by_owner[Part(0, shards.count).owner(origin_of(url))].append(url)
-    calls = {n: shards.actors[n].call("ask", reports.answers, own) for n, own in by_owner.items()}
+    calls = {n: shards.actors[n].call("ask", read_answers, own) for n, own in by_owner.items()}
     return {url: answer for found in shards.results(calls) for url, answer in found.items()}
 
 
@@ -33,8 +36,8 @@ def save_status(db: Connection, shards: Shards) -> float:
     """Returns the processor time that this cost the busiest process."""
     started = time.thread_time()
     parts, costs = zip(*shards.ask(_status_of_shard), strict=True)
-    seeds = list(reports.seed_outcomes(db, lambda urls: look_up(shards, urls)))
-    rows = _add_up([list(reports.status_of_pages(db, seeds)), *parts])
+    seeds = list(seed_outcomes(db, lambda urls: look_up(shards, urls)))
+    rows = _add_up([list(status_of_pages(db, seeds)), *parts])
     for number, part in enumerate(parts):
         counts = {name: value for section, name, value in part if section == "pages"}
         state = f"{counts['fetched']:,} fetched, {counts['queued']:,} queued"
@@ -57,7 +60,7 @@ def save_top_by_opic(db: Connection, shards: Shards) -> None:
     # Each shard's total counts all the cash that its own virtual page does not hold.
     totals = shards.ask(get_meta, "opic_total")
     whole = sum(total - TOTAL_CASH for total in totals) + TOTAL_CASH
-    parts = shards.ask(reports.top, "opic", None, TOP_ROWS)
+    parts = shards.ask(read_top, "opic", None, TOP_ROWS)
     for rows, total in zip(parts, totals, strict=True):
         for row in rows:
             row["opic"] *= total / whole
@@ -65,8 +68,8 @@ def save_top_by_opic(db: Connection, shards: Shards) -> None:
         write_top(db, "opic", 0, _best(parts, "opic"))
 
 
-def read_top(shards: Shards, by: str, topic: str | None = None) -> list[Row]:
-    return _best(shards.ask(reports.top, by, topic, TOP_ROWS), "score" if topic else by)
+def merged_top(shards: Shards, by: str, topic: str | None = None) -> list[Row]:
+    return _best(shards.ask(read_top, by, topic, TOP_ROWS), "score" if topic else by)
 
 
 def _best(parts: Iterable[list[Row]], column: str) -> list[Row]:
@@ -77,7 +80,7 @@ def _best(parts: Iterable[list[Row]], column: str) -> list[Row]:
 def _status_of_shard(db: Connection) -> tuple[list[StatusRow], float]:
     started = time.thread_time()
     with transaction(db, "DEFERRED"):
-        return list(reports.status_of_pages(db, ())), time.thread_time() - started
+        return list(status_of_pages(db, ())), time.thread_time() - started
 
 
 def _add_up(parts: Iterable[list[StatusRow]]) -> list[StatusRow]:

@@ -9,7 +9,7 @@ from crawlrank.jobs.lookup import page_named, required_page
 from crawlrank.storage.codes import LinkFlag
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries import explanations
-from crawlrank.storage.queries.reports import Listing, Row
+from crawlrank.storage.queries.listing import Listing, Row
 
 Line = tuple[str, str | None, float | None, float | None, str | None]
 

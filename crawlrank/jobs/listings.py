@@ -7,8 +7,10 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.jobs.lookup import require_scores, required_topic
 from crawlrank.jobs.reading import Reader
 from crawlrank.storage.database import connect, transaction
-from crawlrank.storage.queries import head, reports
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries import head
+from crawlrank.storage.queries.listing import Listing
+from crawlrank.storage.queries.rankings import read_top
+from crawlrank.storage.queries.status import read_status
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +24,7 @@ def top(reader: Reader, by: str, topic: str | None, limit: int) -> Listing:
             required_topic(db, topic)
         if by != "opic":
             require_scores(db, _JOBS.get(by, "rank"))
-        listing = (head.top if in_shards else reports.top)(db, by, topic, limit)
+        listing = (head.read_saved_top if in_shards else read_top)(db, by, topic, limit)
     if in_shards and len(listing) == head.TOP_ROWS != limit:
         log.warning(f"only the top {len(listing):,} are at hand; `crawlrank gather` has them all")
     if topic is not None and not listing:
@@ -33,8 +35,7 @@ def top(reader: Reader, by: str, topic: str | None, limit: int) -> Listing:
 
 
 def status(path: Path, limit: int) -> Listing:
-    in_shards = head.is_sharded(path)
-    with connect(path, sharded=in_shards) as db, transaction(db, "DEFERRED"):
-        listing = head.status(db) if in_shards else reports.status(db)
+    with connect(path, sharded=head.is_sharded(path)) as db, transaction(db, "DEFERRED"):
+        listing = read_status(db)
     del listing[limit or len(listing) :]
     return listing

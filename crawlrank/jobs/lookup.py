@@ -7,7 +7,7 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.urls import origin_of, parse_typed, try_resolve
 from crawlrank.storage.crawl.resume import read_hosts, read_seeds
 from crawlrank.storage.database import Connection, get_meta
-from crawlrank.storage.queries.reports import find_page
+from crawlrank.storage.queries.urls import find_page
 from crawlrank.storage.results import topics
 
 log = logging.getLogger(__name__)

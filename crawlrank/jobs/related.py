@@ -13,7 +13,7 @@ from crawlrank.jobs.lookup import required_page
 from crawlrank.jobs.rank.build_graph import last_ranked_graph
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.database import Connection, get_meta
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 from crawlrank.storage.results.paths import read_not_current
 
 UNMARKED = 0.5

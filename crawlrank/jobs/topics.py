@@ -11,7 +11,7 @@ from crawlrank.jobs.lookup import page_named, required_topic
 from crawlrank.storage.database import Connection, connect, transaction
 from crawlrank.storage.formats.topic_lists import read_members
 from crawlrank.storage.queries.head import is_sharded
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 from crawlrank.storage.results import topics
 
 log = logging.getLogger(__name__)

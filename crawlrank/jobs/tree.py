@@ -8,7 +8,7 @@ from typing import Any
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries import explanations
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 COLUMNS = ("folder", "pages", "share", "level", "mean_depth", "best_page")
 

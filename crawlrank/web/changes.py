@@ -7,7 +7,7 @@ from crawlrank.jobs.diff.crawls import between_crawls
 from crawlrank.storage.crawl import history
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries import overview
-from crawlrank.storage.queries.reports import Row
+from crawlrank.storage.queries.listing import Row
 
 _LEAST_MOVE = 0.05
 _NAMES = {

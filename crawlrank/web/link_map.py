@@ -12,8 +12,8 @@ from math import ceil, hypot
 import numpy as np
 
 from crawlrank.storage.database import Connection
+from crawlrank.storage.queries.listing import Row
 from crawlrank.storage.queries.overview import ranked_outlinks
-from crawlrank.storage.queries.reports import Row
 from crawlrank.web.charts import Bar
 from crawlrank.web.placement import Matrix, assign_places
 from crawlrank.web.text import brief_url, two_lines, without_site_name

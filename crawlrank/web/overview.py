@@ -7,7 +7,9 @@ from typing import Any
 
 from crawlrank.jobs.audit.job import Audit
 from crawlrank.storage.database import Connection
-from crawlrank.storage.queries import overview, reports
+from crawlrank.storage.queries import overview
+from crawlrank.storage.queries.listing import Row
+from crawlrank.storage.queries.status import read_status
 from crawlrank.web import charts, link_map
 from crawlrank.web.changes import changes
 from crawlrank.web.problems import list_problems, problem_rows
@@ -30,7 +32,7 @@ def overview_page(
     """Call this inside a transaction."""
     rows = _LIVE_ROWS if live else _REPORT_ROWS
     status: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for row in reports.status(db):
+    for row in read_status(db):
         status[row["section"]][row["name"]] = row["value"]
     problems = list_problems(audit)
     best = [
@@ -72,7 +74,7 @@ def _outcomes(status: dict[str, dict[str, Any]]) -> Iterator[tuple[str, int]]:
         yield f"Skipped: {reason}", count
 
 
-def _pictures(db: Connection, site: Site, best: list[reports.Row]) -> dict[str, Any]:
+def _pictures(db: Connection, site: Site, best: list[Row]) -> dict[str, Any]:
     ranked = overview.ranked_pages(db)
     folders, bars = sections(db, len(ranked.pagerank), site.home)
     return {

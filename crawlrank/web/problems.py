@@ -7,7 +7,8 @@ from crawlrank.config.wording import counted
 from crawlrank.jobs.audit.job import Audit
 from crawlrank.jobs.audit.kinds import KINDS
 from crawlrank.storage.database import Connection
-from crawlrank.storage.queries.reports import Row, find_page
+from crawlrank.storage.queries.listing import Row
+from crawlrank.storage.queries.urls import find_page
 
 _TOP_ROWS, _SOURCES_AT_THE_TOP, _SOURCES = 20, 50, 5
 _HREFS_READ = 2000

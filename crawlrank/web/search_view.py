@@ -8,7 +8,7 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.jobs.reading import Reader
 from crawlrank.jobs.search.job import search
 from crawlrank.jobs.search.options import Options
-from crawlrank.storage.queries.reports import Row
+from crawlrank.storage.queries.listing import Row
 from crawlrank.web.queries import Query
 from crawlrank.web.text import shown, without_path
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from crawlrank.jobs.tree import tree
 from crawlrank.storage.database import Connection
-from crawlrank.storage.queries.reports import Row
+from crawlrank.storage.queries.listing import Row
 from crawlrank.web.charts import Bar
 from crawlrank.web.text import brief_url
 

@@ -7,7 +7,8 @@ from crawlrank.config.wording import counted
 from crawlrank.crawler.urls import host_of
 from crawlrank.jobs.site.coverage import coverage
 from crawlrank.storage.database import Connection, get_meta
-from crawlrank.storage.queries import freshness, overview, reports
+from crawlrank.storage.queries import freshness, overview
+from crawlrank.storage.queries.seeds import seed_outcomes
 from crawlrank.web.text import shortened
 
 _HOSTS_NAMED = 3
@@ -29,7 +30,7 @@ def describe_site(db: Connection, title: str | None = None) -> Site:
     name = hosts + " and others" * (len(origins) > _HOSTS_NAMED) or "Link graph"
 
     notices = []
-    if failed := [seed for seed in reports.seed_outcomes(db) if seed["problem"]]:
+    if failed := [seed for seed in seed_outcomes(db) if seed["problem"]]:
         first = f"{shortened(failed[0]['url'], 100)} ({shortened(failed[0]['problem'], 200)})"
         others = f", nor from {counted(len(failed) - 1, 'other URL')}" * (len(failed) > 1)
         notices.append(f"The crawl could not start from {first}{others}.")

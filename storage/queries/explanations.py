@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crawlrank.storage.codes import NO_DEPTH, Flag, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries.freshness import ID_IS_CURRENT
-from crawlrank.storage.queries.reports import Row, select
+from crawlrank.storage.queries.listing import Row, select
 
 Step = tuple[str, int, bool, str | None]  # URL, depth, whether a redirect led to it, anchor
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.database import Connection, connect, get_meta
-from crawlrank.storage.queries import reports
-from crawlrank.storage.queries.reports import Listing, Parameters
+from crawlrank.storage.queries.listing import Listing, Parameters
+from crawlrank.storage.queries.rankings import read_top
 from crawlrank.storage.results.topics import find_topic
 
 TOP_ROWS = 10_000  # kept for each ranking
@@ -27,12 +27,12 @@ def is_sharded(path: Path) -> bool:
     return False
 
 
-def top(db: Connection, by: str, topic: str | None, limit: int) -> Listing:
-    """As `reports.top`, from the rows that were kept."""
+def read_saved_top(db: Connection, by: str, topic: str | None, limit: int) -> Listing:
+    """As `read_top`, from the rows that were kept."""
     ranking = (by, 0) if topic is None else ("topic", find_topic(db, topic))
     query = "SELECT details FROM top_scores WHERE ranking = ? AND topic = ? ORDER BY place LIMIT ?"
     rows = (json.loads(row).values() for (row,) in db.execute(query, (*ranking, limit or -1)))
-    return Listing(reports.top(db, by, topic, 1).columns, rows)
+    return Listing(read_top(db, by, topic, 1).columns, rows)
 
 
 def needs_shards(db: Connection, query: str, parameters: Parameters) -> bool:
@@ -49,7 +49,3 @@ def needs_shards(db: Connection, query: str, parameters: Parameters) -> bool:
         db.execute(f"EXPLAIN {query}", parameters).close()
     db.set_authorizer(None)
     return bool(read & tables - _COMPLETE_TABLES)
-
-
-def status(db: Connection) -> Listing:
-    return reports.status(db, get_meta(db, "findings"))

@@ -9,7 +9,7 @@ from crawlrank.storage.bulk import id_limit, read_integers
 from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries.freshness import ID_IS_CURRENT, fetch_period
-from crawlrank.storage.queries.reports import Listing, Row, select
+from crawlrank.storage.queries.listing import Listing, Row, select
 
 _LATEST = "generation = (SELECT value FROM meta WHERE key = 'generation')"
 _VISITED = f"({State.FETCHED:d}, {State.FAILED:d}, {State.IMPORTED:d})"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.database import connect, open_file, require_whole
 from crawlrank.storage.queries import head
-from crawlrank.storage.queries.reports import Listing, Parameters
+from crawlrank.storage.queries.listing import Listing, Parameters
 
 
 class Rows(NamedTuple):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from crawlrank.storage.bulk import insert_rows, read_by_id
 from crawlrank.storage.codes import FOREIGN
 from crawlrank.storage.database import Connection, set_meta, transaction
-from crawlrank.storage.queries import reports
-from crawlrank.storage.queries.reports import Row
+from crawlrank.storage.queries.listing import Row
+from crawlrank.storage.queries.urls import find_page
 from crawlrank.storage.results.topics import Topic, read_topics
 
 
@@ -39,7 +39,7 @@ def record_shards(db: Connection, crawl: str, address: str, locations: Sequence[
 def note_url(db: Connection, url: str) -> int:
     """An id for a seed or a topic's page, which means nothing to the shards."""
     db.execute("INSERT OR IGNORE INTO urls (url, host) VALUES (?, 0)", (url,))
-    return reports.find_page(db, url) or 0
+    return find_page(db, url) or 0
 
 
 def add_seeds(db: Connection, urls: Iterable[str]) -> None:
@@ -62,7 +62,7 @@ def named_topics(db: Connection) -> list[NamedTopic]:
 def replace_topics(db: Connection, named: Iterable[NamedTopic]) -> None:
     """They keep their ids. URLs that this file does not know are left out."""
     topics = [
-        Topic(number, name, [p for url in urls if (p := reports.find_page(db, url))], globs)
+        Topic(number, name, [p for url in urls if (p := find_page(db, url))], globs)
         for number, name, urls, globs in named
     ]
     for table, rows in (

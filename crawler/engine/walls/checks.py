@@ -16,7 +16,7 @@ from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.statuses import TEMPORARY
 from crawlrank.crawler.urls import folder_of, folders_above
 from crawlrank.storage.crawl import suspects
-from crawlrank.storage.queries.reports import find_page
+from crawlrank.storage.queries.urls import find_page
 
 _SAMPLES = 3  # of a bare status, which a wall may share with pages that really give it
 _MOST_OPEN = 2000

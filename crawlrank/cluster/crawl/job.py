@@ -20,8 +20,9 @@ from crawlrank.jobs.rank.job import rank_after_crawl
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.database import Connection, connect, transaction
-from crawlrank.storage.queries import reports
 from crawlrank.storage.queries.head import is_sharded
+from crawlrank.storage.queries.listing import Row
+from crawlrank.storage.queries.seeds import seed_outcomes
 from crawlrank.storage.runs import finish_run
 from crawlrank.storage.shards.catalog import add_seeds, record_shards
 
@@ -81,8 +82,8 @@ class _Cluster(Place):
     def ask(self, question: Callable[..., T], *arguments: Any) -> list[T]:
         return self._shards.ask(question, *arguments)
 
-    def seed_outcomes(self) -> Iterator[reports.Row]:
-        return reports.seed_outcomes(self.db, partial(overview.look_up, self._shards))
+    def seed_outcomes(self) -> Iterator[Row]:
+        return seed_outcomes(self.db, partial(overview.look_up, self._shards))
 
     def crawl(
         self, plan: Plan, stop: threading.Event, report: Callable[[Progress], None]

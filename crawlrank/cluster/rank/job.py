@@ -45,8 +45,8 @@ def _score(
         topics = named_topics(db)
         parts = _rank_all_parts(shards, Settings(**public), topics, token := secrets.token_hex(8))
         pass_on(shards.each("take_log")[0])  # they all say the same
-        best = {(by, 0): overview.read_top(shards, by) for by in ("pagerank", "authority", "hub")}
-        best |= {("topic", t.id): overview.read_top(shards, "pagerank", t.name) for t in topics}
+        best = {(by, 0): overview.merged_top(shards, by) for by in ("pagerank", "authority", "hub")}
+        best |= {("topic", t.id): overview.merged_top(shards, "pagerank", t.name) for t in topics}
         overview.save_status(db, shards)
     counts = Counter[str]()
     for part in parts:

@@ -18,7 +18,7 @@ from crawlrank.jobs.site.coverage import coverage
 from crawlrank.jobs.site.ranked import RankedSite
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries import audits, freshness
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 log = logging.getLogger(__name__)
 

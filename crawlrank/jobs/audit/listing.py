@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries import freshness
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 GROUPINGS = ("finding", "url", "kind")
 

@@ -8,7 +8,8 @@ from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.config.wording import counted
 from crawlrank.jobs.audit.findings import Finder, Findings
 from crawlrank.storage.codes import Flag
-from crawlrank.storage.queries import audits, reports
+from crawlrank.storage.queries import audits
+from crawlrank.storage.queries.status import read_traps
 
 # What the wildcards in the name of a family of URLs stand for.
 _WILDCARDS = {"/*/**": "/.+", "/**": "/.*", "?*": r"\?.*", "*": r"[^/?]*\d[^/?]*"}
@@ -18,7 +19,7 @@ _WILDCARD = re.compile(f"({'|'.join(map(re.escape, _WILDCARDS))})")
 def check_traps(find: Finder) -> tuple[Findings, Mask]:
     """One finding for each trap, and the pages in them, whose other faults are not news."""
     site = find.site
-    traps = reports.traps(site.db, 0)
+    traps = read_traps(site.db, 0)
     families = np.full(site.size, -1, np.int32)
     for number, trap in enumerate(traps):
         parts = _WILDCARD.split(trap["family"])

@@ -11,7 +11,7 @@ from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.codes import NO_DEPTH
 from crawlrank.storage.crawl import history, resume
 from crawlrank.storage.database import Connection, get_meta
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.jobs.rank.build_graph import last_ranked_graph
 from crawlrank.jobs.search.index import Index
 from crawlrank.jobs.search.results import Ranking
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 from crawlrank.storage.queries.search_sources import read_titles
 from crawlrank.storage.results.paths import read_not_current
 

@@ -14,7 +14,7 @@ from crawlrank.jobs.search.results import rank_pages
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.database import Connection, require_writable
 from crawlrank.storage.formats import trec
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 log = logging.getLogger(__name__)
 

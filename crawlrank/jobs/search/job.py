@@ -10,7 +10,7 @@ from crawlrank.jobs.reading import Reader
 from crawlrank.jobs.search.index import Index, open_index
 from crawlrank.jobs.search.options import Options
 from crawlrank.jobs.search.results import Ranking, announce, as_rows, rank_pages
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 
 def search(

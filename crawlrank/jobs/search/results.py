@@ -17,7 +17,7 @@ from crawlrank.jobs.lookup import required_topic
 from crawlrank.jobs.search.index import Index
 from crawlrank.jobs.search.options import MOST_RESULTS, Options
 from crawlrank.jobs.search.relevance import Relevance
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 from crawlrank.storage.queries.search_sources import read_shown
 from crawlrank.storage.results.topics import find_topic, matching_pages, topic_names
 

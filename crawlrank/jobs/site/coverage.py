@@ -7,7 +7,8 @@ from crawlrank.config.wording import counted
 from crawlrank.jobs.site.verdicts import is_broken
 from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection
-from crawlrank.storage.queries import audits, reports
+from crawlrank.storage.queries import audits
+from crawlrank.storage.queries.seeds import seed_outcomes
 
 # The states of URLs that the crawl would have fetched, had it been given the time or the leave.
 UNVISITED = {
@@ -66,5 +67,5 @@ def _count_unsure(db: Connection) -> int:
 def require_pages(db: Connection) -> None:
     """An audit of nothing would pass any check."""
     if not audits.has_pages(db):
-        causes = (f" ({seed['url']}: {seed['outcome']})" for seed in reports.seed_outcomes(db))
+        causes = (f" ({seed['url']}: {seed['outcome']})" for seed in seed_outcomes(db))
         raise CrawlrankError(f"no page was fetched, so there is nothing to audit{next(causes, '')}")

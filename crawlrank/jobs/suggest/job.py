@@ -24,7 +24,7 @@ from crawlrank.jobs.suggest.similar_pages import Likeness, compare
 from crawlrank.storage.codes import LinkFlag
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries import suggestions
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 log = logging.getLogger(__name__)
 

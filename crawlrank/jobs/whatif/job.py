@@ -16,7 +16,7 @@ from crawlrank.jobs.whatif.draft import Draft
 from crawlrank.storage.codes import NO_DEPTH
 from crawlrank.storage.database import Connection
 from crawlrank.storage.formats.edits import Edit
-from crawlrank.storage.queries.reports import Listing
+from crawlrank.storage.queries.listing import Listing
 
 log = logging.getLogger(__name__)
 
