@@ -5,12 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from crawlrank.analysis.search.priors import Numbers
-from crawlrank.analysis.text import terms
+from crawlrank.analysis.arrays import Numbers, highest_positive
+from crawlrank.analysis.text import terms, tfidf
 
 Result = tuple[str, str, str | None]  # title, snippet and language
 
@@ -28,7 +27,7 @@ def cluster(
     vectors, spellings = _vectors(results, query)
     groups = [0] * len(results)
     if len(results) > 1:
-        distances = np.maximum(1 - (vectors @ vectors.T).toarray(), 0)
+        distances = np.maximum(1 - vectors.pairwise_cosines().astype(np.float64), 0)
         tree = hierarchy.linkage(squareform(distances, checks=False), linkage)
         groups = _cut(tree, min(count, len(results)))
     numbers = {group: number for number, group in enumerate(dict.fromkeys(groups), 1)}
@@ -42,24 +41,24 @@ def _cut(tree: Numbers, count: int) -> list[int]:
     return list(hierarchy.fcluster(tree, count, "maxclust"))
 
 
-def _vectors(results: Sequence[Result], query: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
+def _vectors(results: Sequence[Result], query: Sequence[str]) -> tuple[tfidf.Vectors, list[str]]:
     """A row of length 1 for each result, and the usual spelling of each column's term."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     columns: dict[str, int] = {}
-    counts: Counter[tuple[int, int]] = Counter()
-    for row, (title, snippet, lang) in enumerate(results):
+    documents = []
+    for title, snippet, lang in results:
+        document = []
         language = terms.language_of(lang)
         asked = {terms.term_of(word, language) for word in query}  # they tell no result apart
         for text, weight in ((title, TITLE_WEIGHT), (snippet, 1)):
             for written, term in _terms(text, language):
                 if term not in asked:
                     spellings[term][written] += 1
-                    counts[row, columns.setdefault(term, len(columns))] += weight
-    rows, places = np.array(list(counts), np.int64).reshape(-1, 2).T
-    weights = np.array(list(counts.values())) * np.log2(len(results) / np.bincount(places)[places])
-    weights /= np.sqrt(np.bincount(rows, weights**2))[rows] + 1e-300
-    matrix = sparse.csr_array((weights, (rows, places)), shape=(len(results), len(columns)))
-    return matrix, [spellings[term].most_common(1)[0][0] for term in columns]
+                    document += [columns.setdefault(term, len(columns))] * weight
+        documents.append(np.array(document, np.int64))
+    having = np.bincount(np.concatenate(list(map(np.unique, documents))))
+    vectors = tfidf.Vectors.of(documents, tfidf.inverse_frequencies(len(results), having))
+    return vectors, [spellings[term].most_common(1)[0][0] for term in columns]
 
 
 def _terms(text: str, language: str) -> Iterator[tuple[str, str]]:
@@ -73,12 +72,12 @@ def _terms(text: str, language: str) -> Iterator[tuple[str, str]]:
                 yield word if is_cut else written.lower(), terms.term_of(word, language)
 
 
-def _label(
-    vectors: sparse.csr_array, members: np.typing.NDArray[np.bool_], words: list[str]
-) -> str:
+def _label(vectors: tfidf.Vectors, members: np.typing.NDArray[np.bool_], words: list[str]) -> str:
     """The words that weigh more in the cluster than outside, and that many members share."""
-    inside, outside = vectors[members], vectors[~members]
-    lead = inside.sum(axis=0) / inside.shape[0] - outside.sum(axis=0) / max(outside.shape[0], 1)
-    telling = lead * (inside > 0).sum(axis=0)
-    best = (words[at] for at in np.argsort(-telling, kind="stable") if telling[at] > 0)
+    inside, outside = (
+        np.bincount(vectors.terms, vectors.weights * side[vectors.rows]) / max(side.sum(), 1)
+        for side in (members, ~members)
+    )
+    lead = (inside - outside) * np.bincount(vectors.terms, members[vectors.rows])
+    best = (words[at] for at in highest_positive(lead))
     return ", ".join(list(dict.fromkeys(best))[:_LABEL_WORDS])

@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.search.priors import Numbers
+from crawlrank.analysis.arrays import Numbers
+from crawlrank.analysis.text import tfidf
 
 Pages = NDArray[np.int64]
 
+NEIGHBOURS = 5
 K1 = 1.5
-# For the title, the anchors and the text: a word's weight, and how far length is evened out.
+# For the title, the anchors and the text: a word's weight, and how far length is normalised.
 WEIGHTS = (2.0, 1.0, 1.0)
-EVENING = (0.75, 0.3, 0.5)
+B = (0.75, 0.3, 0.5)
 
 
 class Postings(NamedTuple):
@@ -35,21 +37,13 @@ class Statistics:
         self.pages, self.size = pages, len(norms)
         self.idf, self.norms, self.prior = idf, norms, prior
         self.lengths = lengths[0] + lengths[2]
-        self.worth = [
+        self.field_weights = [
             weight / (1 - b + b * field * (np.count_nonzero(field) / max(field.sum(), 1)))
-            for weight, b, field in zip(WEIGHTS, EVENING, lengths, strict=True)
+            for weight, b, field in zip(WEIGHTS, B, lengths, strict=True)
         ]
 
-    def rarity(self, having: int) -> float:
+    def bm25_idf(self, having: int) -> float:
         return math.log(1 + (self.pages - having + 0.5) / (having + 0.5))
-
-
-def best(scores: Numbers, count: int) -> Pages:
-    """The pages with the highest scores above 0. Of equals, the one found first wins."""
-    pages = np.flatnonzero(scores > 0)
-    if len(pages) > count:
-        pages = pages[scores[pages] >= np.partition(scores[pages], -count)[-count]]
-    return pages[np.argsort(-scores[pages], kind="stable")[:count]]
 
 
 def saturated(frequencies: Numbers) -> Numbers:
@@ -59,23 +53,30 @@ def saturated(frequencies: Numbers) -> Numbers:
 def bm25(statistics: Statistics, query: Iterable[tuple[Postings, float]]) -> Numbers:
     """BM25F (Robertson, Zaragoza and Taylor, 2004) for weighted terms, by page id."""
     scores = np.zeros(statistics.size)
-    titles, anchors, texts = statistics.worth
+    titles, anchors, texts = statistics.field_weights
     for (pages, counts), weight in query:
         frequencies = counts["text"] * texts[pages] + counts["title"] * titles[pages]
         frequencies += counts["anchors"] * anchors[pages]
-        scores[pages] += weight * statistics.rarity(len(pages)) * saturated(frequencies)
+        scores[pages] += weight * statistics.bm25_idf(len(pages)) * saturated(frequencies)
     return scores
 
 
 def cosine(statistics: Statistics, query: Iterable[tuple[Postings, float]]) -> Numbers:
     """Of tf * log2(N/df) vectors, between the query and each page's title and text."""
-    scores, squares = np.zeros(statistics.size), 0.0
+    scores, weights = np.zeros(statistics.size), []
     for postings, count in query:
         counts = postings.own_counts
         if having := np.count_nonzero(counts):
-            idf = math.log2(statistics.pages / having)
+            idf = tfidf.inverse_frequencies(statistics.pages, np.asarray(having))
             scores[postings.pages] += count * idf * idf * counts
-            squares += (count * idf) ** 2
+            weights.append(count * idf)
     found = np.flatnonzero(scores)
-    scores[found] /= np.maximum(statistics.norms[found] * math.sqrt(squares), scores[found])
+    scores[found] = tfidf.cosines(scores[found], statistics.norms[found] * math.hypot(*weights))
     return scores
+
+
+def nearest(vectors: tfidf.Vectors) -> Numbers:
+    """The cosine of each vector with its nearest neighbours, and 0 with the others."""
+    cosines = vectors.pairwise_cosines()
+    least = np.sort(cosines, axis=1)[:, -min(NEIGHBOURS, len(cosines))]
+    return np.where(cosines >= least[:, None], cosines, 0)

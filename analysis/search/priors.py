@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Numbers = NDArray[np.floating]
+from crawlrank.analysis.arrays import Numbers
 
 _ORPHAN = 0.25
 _OFF_TOPIC = 0.01

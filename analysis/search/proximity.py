@@ -11,8 +11,8 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.analysis.arrays import Numbers
 from crawlrank.analysis.search.models import saturated
-from crawlrank.analysis.search.priors import Numbers
 
 WINDOW = 8
 ADJACENT, NEARBY = 0.3, 0.3  # times the weight of the commoner word
@@ -20,10 +20,10 @@ ADJACENT, NEARBY = 0.3, 0.3  # times the weight of the commoner word
 
 def proximity(
     sequences: Sequence[NDArray[np.uint32]],
-    worth: Numbers,
+    hit_weights: Numbers,
     words: Sequence[tuple[tuple[int, ...], float]],
 ) -> Numbers:
-    """`words` has the term ids and the weight of each word; `worth`, that of a hit in each page."""
+    """`words` has the term ids and the weight of each word; `hit_weights` goes by page."""
     scores = np.zeros(len(sequences))
     gap = np.zeros(WINDOW, np.uint32)
     text = np.concatenate([part for sequence in sequences for part in (sequence, gap)])
@@ -36,5 +36,5 @@ def proximity(
         for share, before, after in ((ADJACENT, 0, 1), (NEARBY, WINDOW - 1, WINDOW - 1)):
             is_met = second.searchsorted(first - before) < second.searchsorted(first + after + 1)
             counts = np.bincount(ends.searchsorted(first[is_met], "right"), minlength=len(ends))
-            scores += share * weight * saturated(counts * worth)
+            scores += share * weight * saturated(counts * hit_weights)
     return scores

@@ -11,8 +11,9 @@ import numpy as np
 from crawlrank.analysis.duplicates.shingles import Shingles as Words
 from crawlrank.analysis.duplicates.shingles import word_hashes, word_spans
 from crawlrank.analysis.text.prose import is_within_code, prose_of
-from crawlrank.analysis.text.similarity import Vector, positions_of
+from crawlrank.analysis.text.similarity import buckets_of, positions_of
 from crawlrank.analysis.text.terms import is_stop_word, title_parts
+from crawlrank.analysis.text.tfidf import Vectors
 
 _LONGEST_NAME, _LONGEST_SHARED = 8, 3  # words
 _KEY_WORDS = 4
@@ -46,19 +47,21 @@ class Subject:
     """A page to link to."""
 
     text: str
-    vector: Vector
+    vector: Vectors
     names: list[tuple[str, Words]]  # the best first
     labels: Words  # the words of its headings, and of the anchors that lead to it
 
     @classmethod
-    def of(cls, headings: list[str], anchors: list[str], text: str, vector: Vector) -> "Subject":
+    def of(cls, headings: list[str], anchors: list[str], text: str, vector: Vectors) -> "Subject":
         """An anchor is a name too if it is a phrase about the page, which "next page" is not."""
-        least = _key_weight(vector, _KEY_WORDS)
+        least = _key_weight(vector)
         names: dict[bytes, tuple[str, Words]] = {}
         for name in [*headings, *anchors]:
             trimmed = _trimmed(name)
             hashes = word_hashes(trimmed.encode())
-            is_apt = name in headings or (len(hashes) > 1 and vector.at(hashes).max() >= least)
+            is_apt = name in headings or (
+                len(hashes) > 1 and vector.weights_of(buckets_of(hashes)).max() >= least
+            )
             if is_apt and len(hashes) <= _LONGEST_NAME and _says_something(trimmed):
                 names.setdefault(hashes.tobytes(), (trimmed, hashes))
         for name, _ in list(names.values()):
@@ -111,10 +114,10 @@ class Subject:
         return [np.sort(phrases) for phrases in _phrases_in(np.append(self.labels, words))]
 
     def _shared(self, words: Words, fit: Fit, similarity: float) -> Iterator[tuple[int, int]]:
-        """The first and last word of the phrases that the page has too, the weightiest first."""
-        weights = self.vector.at(words)
+        """The first and last word of the phrases that the page has too, the heaviest first."""
+        weights = self.vector.weights_of(buckets_of(words))
         telling = np.flatnonzero(weights)
-        least = _key_weight(self.vector, _KEY_WORDS)
+        least = _key_weight(self.vector)
         found: list[tuple[float, int, int]] = []
         for extra, (ours, theirs) in enumerate(zip(_phrases_in(words), self._phrases, strict=True)):
             firsts = telling[telling < len(ours)]
@@ -170,9 +173,9 @@ def _trimmed(name: str) -> str:
     return _NUMBERING.sub("", name).strip("¶ ")
 
 
-def _key_weight(vector: Vector, keys: int) -> float:
-    """What the least of the page's weightiest words weighs."""
-    return float(np.sort(vector.weights)[-keys:].min(initial=np.inf))
+def _key_weight(vector: Vectors) -> float:
+    """What the least of the page's heaviest words weighs."""
+    return float(np.sort(vector.weights)[-_KEY_WORDS:].min(initial=np.inf))
 
 
 def _says_something(phrase: str) -> bool:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from crawlrank.analysis.arrays import Numbers, highest_positive
 from crawlrank.analysis.ranking import derived_graphs
-from crawlrank.analysis.search.models import Pages, best
-from crawlrank.analysis.search.priors import Numbers
-from crawlrank.analysis.search.vectors import nearest
+from crawlrank.analysis.search.models import Pages, nearest
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.jobs.related import UNMARKED, marked, personalised
 from crawlrank.jobs.search.index import Index
@@ -16,7 +15,7 @@ from crawlrank.storage.queries.search_sources import links_among, page_shown_for
 
 _RERANKED = 200
 _MOST_MARKED = 1000
-_LINK = 0.2  # the likeness that a link either way stands for
+_LINK = 0.2  # the similarity that a link either way stands for
 _PULL = 0.3  # the most that the logarithm of an unmarked page's score moves
 
 
@@ -37,8 +36,8 @@ def marked_pages(
 
 def rerank(index: Index, scores: Numbers, liked: Pages, disliked: Pages) -> None:
     """Scale the scores by the lift of personalised PageRank. Marked pages go first, or last."""
-    pages = np.union1d(best(scores, _RERANKED), np.concatenate([liked, disliked]))
-    affinity = nearest(index.vectors(pages).similarities()).astype(np.float64)
+    pages = np.union1d(highest_positive(scores, _RERANKED), np.concatenate([liked, disliked]))
+    affinity = nearest(index.vectors(pages)).astype(np.float64)
     sources, targets = (pages.searchsorted(ends) for ends in links_among(index.db, pages.tolist()))
     # A page that all the results link to says little about any of them.
     affinity[sources, targets] += _LINK / np.sqrt(np.bincount(targets)[targets])

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.search.models import Pages, Postings, Statistics
-from crawlrank.analysis.search.vectors import Vectors
 from crawlrank.analysis.text import terms
+from crawlrank.analysis.text.tfidf import Vectors, logarithmic
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.jobs.search.indexing import basis_of, update_index
 from crawlrank.storage.database import Connection, connect, get_meta, is_writable, transaction
@@ -72,7 +72,7 @@ class Index:
         return [np.frombuffer(found.get(page, b""), TERM) for page in pages.tolist()]
 
     def vectors(self, pages: Pages) -> Vectors:
-        return Vectors.of(self.sequences(pages, _LEADING_TERMS), self.statistics.idf)
+        return Vectors.of(self.sequences(pages, _LEADING_TERMS), self.statistics.idf, logarithmic)
 
 
 @contextmanager

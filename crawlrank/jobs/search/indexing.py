@@ -19,7 +19,7 @@ from xxhash import xxh3_64_intdigest
 
 from crawlrank.analysis.search.encoding import Encoder, anchor_text, invert
 from crawlrank.analysis.search.priors import link_prior
-from crawlrank.analysis.text import terms
+from crawlrank.analysis.text import terms, tfidf
 from crawlrank.config.wording import counted
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.crawl import resume
@@ -162,12 +162,12 @@ def _statistics(
         for row, field in enumerate(("title", "anchors", "text")):
             counts = postings[field] * is_telling[ids]
             lengths[row, block] = np.bincount(postings["page"], counts, BLOCK)
-    idf = np.log2(max(pages, 1) / np.maximum(having, 1)) * is_telling
+    idf = tfidf.inverse_frequencies(pages, having) * is_telling
     norms = np.zeros((len(blocks), BLOCK), np.float32)
     for block in blocks:
         ids, postings = search_index.read_block(db, block)
-        weights = idf[ids] * postings["title"] + idf[ids] * postings["text"]
-        norms[block] = np.sqrt(np.bincount(postings["page"], weights**2, BLOCK))
+        counts = postings["title"] + postings["text"].astype(np.int32)
+        norms[block] = tfidf.Vectors.weighted(BLOCK, postings["page"], ids, counts, idf).norms()
     yield "idf", idf.astype(np.float32)
     yield "lengths", lengths.reshape(3, -1)[:, :size]
     yield "norms", norms.ravel()[:size]

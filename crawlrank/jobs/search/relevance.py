@@ -5,16 +5,15 @@ from itertools import islice
 
 import numpy as np
 
+from crawlrank.analysis.arrays import Numbers, highest_positive
 from crawlrank.analysis.search import models
-from crawlrank.analysis.search.models import Pages, best
-from crawlrank.analysis.search.priors import Numbers
+from crawlrank.analysis.search.models import Pages, nearest
 from crawlrank.analysis.search.proximity import proximity
 from crawlrank.analysis.search.query import Query
-from crawlrank.analysis.search.vectors import nearest
 from crawlrank.analysis.text import terms
 from crawlrank.jobs.search.index import Index
 
-RESCORED = 100  # the best pages, which are read again for proximity and likeness
+RESCORED = 100  # the best pages, which are read again for proximity and similarity
 TRUSTED = 10  # those that are taken to be relevant
 ADDED_TERMS = 40
 _FAINT = 0.4  # neighbours that are less alike than this in all pass on less than half
@@ -63,25 +62,25 @@ class Relevance:
             return scores
         named = 1 + self._naming() * prior**2  # anybody can give a page a name
         standing = named * prior
-        top = best(scores * standing, RESCORED)
+        top = highest_positive(scores * standing, RESCORED)
         scores[top] += self._proximity(top)
         scores += self._expansion(scores * standing, liked) * scores.max()
         # Pages that are alike should score alike (Diaz, 2005).
-        top = best(scores * standing, RESCORED)
-        likeness = nearest(self._index.vectors(top).similarities())
-        scores[top] += likeness @ scores[top] / (likeness.sum(axis=1) + _FAINT)
+        top = highest_positive(scores * standing, RESCORED)
+        similarity = nearest(self._index.vectors(top))
+        scores[top] += similarity @ scores[top] / (similarity.sum(axis=1) + _FAINT)
         return scores * named
 
     def _proximity(self, pages: Pages) -> Numbers | float:
         if len(self._postings) < 2:
             return 0.0
-        rarity, worth = self._statistics.rarity, self._statistics.worth[2][pages]
-        words = [(word, rarity(len(self._postings[word].pages))) for word in self._words]
-        return proximity(self._index.sequences(pages), worth, words[:_PAIRED])
+        idf, hit_weights = self._statistics.bm25_idf, self._statistics.field_weights[2][pages]
+        words = [(word, idf(len(self._postings[word].pages))) for word in self._words]
+        return proximity(self._index.sequences(pages), hit_weights, words[:_PAIRED])
 
     def _expansion(self, scores: Numbers, liked: Pages) -> Numbers:
         """Scores up to 1, for the telling terms of the pages that are taken as relevant."""
-        pages = liked if len(liked) else best(scores, TRUSTED)
+        pages = liked if len(liked) else highest_positive(scores, TRUSTED)
         shares = np.ones(len(pages)) if len(liked) else (scores[pages] / scores[pages[0]]) ** 3
         added = self._index.vectors(pages).centroid(shares, ADDED_TERMS)
         postings = self._index.postings([[term] for term in added])

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawlrank.analysis.arrays import Numbers, highest_positive
 from crawlrank.analysis.search import priors
-from crawlrank.analysis.search.models import Pages, best
-from crawlrank.analysis.search.priors import Numbers
+from crawlrank.analysis.search.models import Pages
 from crawlrank.analysis.search.query import Query
 from crawlrank.analysis.search.snippets import snippet
 from crawlrank.analysis.text.terms import language_of
@@ -55,7 +55,7 @@ def rank_pages(index: Index, query: Query, options: Options) -> Ranking:
         scores[found] = scores[found] ** (1 - weight) * links[found].astype(np.float64) ** weight
     if len(liked) or len(disliked):
         feedback.rerank(index, scores, liked, disliked)
-    return Ranking(best(scores, MOST_RESULTS), scores, topics, relevance.left_out)
+    return Ranking(highest_positive(scores, MOST_RESULTS), scores, topics, relevance.left_out)
 
 
 def announce(query: Query, ranking: Ranking) -> None:

@@ -104,7 +104,7 @@ def _scan(
 
     def scan(first: int, encoded: list[bytes]) -> None:
         batch, span = Texts(encoded), slice(first, first + len(encoded))
-        similarity[:, span] = comparer.similarities(batch).T
+        similarity[:, span] = comparer.similarities(batch)
         for row, having in zip(rows, comparer.mentions(batch), strict=True):
             names_it[row, first + having] = True
 

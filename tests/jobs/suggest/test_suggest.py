@@ -154,6 +154,6 @@ def test_similarities_and_mentions_against_plain_counting():
     counts = np.array([[words.count(w) for w in "abcdefghij"] for words in [*pages, *targets]])
     weights = np.sqrt(counts) * np.log(31 / (counts[:30] > 0).sum(axis=0))
     weights /= np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), 1e-9)
-    assert comparer.similarities(texts) == pytest.approx(weights[:30] @ weights[30:].T, abs=1e-6)
+    assert comparer.similarities(texts) == pytest.approx(weights[30:] @ weights[:30].T, abs=1e-6)
     having = {at for at, words in enumerate(pages) if "ab" in "".join(words)}
     assert having and set(comparer.mentions(texts)[0]) == having
