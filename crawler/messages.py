@@ -33,6 +33,9 @@ class Problem(NamedTuple):
     reason: str
 
 
+REDIRECT_LOOP = Problem(Cause.REDIRECT_LOOP, "redirect loop")
+
+
 class Request(NamedTuple):
     ticket: int
     url: str

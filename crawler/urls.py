@@ -63,9 +63,13 @@ def origin_of(url: str) -> str:
     return url[: url.index("/", 8)]
 
 
+def without_query(url: str) -> str:
+    return url.partition("?")[0]
+
+
 def folder_of(url: str) -> str:
     """The folder that holds it: `/docs/` for `/docs/a` and for `/docs/a/`."""
-    path = url.partition("?")[0]
+    path = without_query(url)
     return path[: path.rfind("/", path.index("/", 8), -1) + 1] or path
 
 

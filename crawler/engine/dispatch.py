@@ -2,22 +2,20 @@
 
 import heapq
 import itertools
-import math
 import time
 from collections.abc import Callable
-
-import numpy as np
 
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.crawler.engine import refresh, seeds
+from crawlrank.crawler.engine.admission import Admission
+from crawlrank.crawler.engine.cookie_retries import CookieRetries
 from crawlrank.crawler.engine.recorder import Recorder
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.engine.walls.guard import Walls
 from crawlrank.crawler.fetch.addresses import PRIVATE_ADDRESS
-from crawlrank.crawler.fetch.credentials import holds_credential
 from crawlrank.crawler.fetch.resolver import Resolver
-from crawlrank.crawler.hosts.job import Job, SetCookies
+from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.retries import weigh
 from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Problem, Purpose, Request, Sent, Visit
@@ -30,7 +28,6 @@ class Dispatcher:
     def __init__(
         self,
         crawl: CrawlState,
-        recorder: Recorder,
         headers: dict[str, dict[str, str]],
         notify: Callable[[], None],
     ) -> None:
@@ -39,14 +36,13 @@ class Dispatcher:
         self.pages_waiting = 0  # those, and the ones to be tried again
         self.retries: list[tuple[float, int, Job]] = []
         self.resolver = Resolver(crawl.settings, crawl.hosts, self._resolved)
-        self._crawl, self._recorder, self._headers, self._notify = crawl, recorder, headers, notify
+        self._crawl, self._headers, self._notify = crawl, headers, notify
         self._hosts, self._frontier, self._settings = crawl.hosts, crawl.frontier, crawl.settings
-        self.walls = Walls(crawl, recorder, self._may_request, self.park)
-        self._asked_again: set[int] = set()  # because a cookie has turned up
+        self._recorder = Recorder(crawl)
+        self._admission = Admission(crawl, headers, lambda host: self.walls.doubts_robots(host))
+        self.walls: Walls = Walls(crawl, self._recorder, self._admission.allows_again, self.park)
+        self._cookie_retries = CookieRetries(crawl, self._recorder.revocations)
         self._tickets = itertools.count(1)
-        self._logins = {origin for origin, named in headers.items() if holds_credential(named)}
-        if self._logins:  # even for another shard's host, which our pages may link to
-            crawl.actions.expect_login()
         for origin in dict.fromkeys(map(origin_of, crawl.seeds.values())):
             self.resolver.start(self._hosts.at(origin), is_seed=True)
 
@@ -118,8 +114,7 @@ class Dispatcher:
 
     def _on_page(self, job: Job, visit: Visit) -> None:
         crawl, host = self._crawl, job.host
-        crawl.cookies.store(job, visit)
-        if self._is_sent_back(job, visit) or self._may_need_cookies(job, visit):
+        if self._cookie_retries.prepare(job, visit):
             if host.parked:
                 self._abandon(job)
             else:
@@ -139,25 +134,7 @@ class Dispatcher:
                 job.url, visit, self._frontier.flags.item(job.page), is_home=is_home
             )
         self.walls.take(job, visit)
-        for source in crawl.cookies.were_turned_away(job, visit):
-            is_new = not source.previous and source.page not in self._asked_again
-            if is_new and self._recorder.revoke(source):
-                self._asked_again.add(source.page)
-                crawl.discovery.queue(np.array([source.page], np.int32))
-
-    def _may_need_cookies(self, job: Job, visit: Visit) -> bool:
-        crawl = self._crawl
-        if job.cookies or not job.page or not (cookies := crawl.cookies.for_second_try(job, visit)):
-            return False
-        if job.page not in crawl.seeds and crawl.actions.forbids(job.url, job.page):
-            return False  # whatever it is called, a cookie that opens a page may be a login
-        job.cookies, job.without_cookies = cookies, visit
-        return True
-
-    def _may_request(self, job: Job) -> bool:
-        """For a stored page, outside its turn."""
-        flags = self._frontier.flags.item(job.page) | Flag.DUE
-        return self._last_check(job.host, job.page, job.url, flags, False) is State.QUEUED
+        self._cookie_retries.queue_turned_away(job, visit)
 
     def _next_job(self, host: Host, now: float) -> Job | None:
         if host.address is None:
@@ -185,7 +162,11 @@ class Dispatcher:
         while job := self._crawl.cookies.next_giver(host):
             page = find_page(self._crawl.store.db, job.url) or 0
             is_due = page in self._crawl.seeds and self._frontier.flags.item(page) & Flag.DUE
-            if not is_due and host.robots.allows(job.url) and not self._acts(host, job.url, page):
+            if (
+                not is_due
+                and host.robots.allows(job.url)
+                and not self._admission.acts(host, job.url, page)
+            ):
                 return job
         return None
 
@@ -194,24 +175,15 @@ class Dispatcher:
         if job.purpose is Purpose.SITEMAP and not job.host.robots.allows(job.url):
             self._crawl.sitemaps.fail(job, "disallowed by robots.txt")
             return None
-        if job.purpose is Purpose.SITEMAP and self._acts(job.host, job.url):
+        if job.purpose is Purpose.SITEMAP and self._admission.acts(job.host, job.url):
             self._crawl.sitemaps.fail(job, "a URL that acts (see --allow-action)")
             return None
         return job
 
-    def _has_login(self, host: Host) -> bool:
-        return host.origin in self._logins or self._crawl.cookies.holds_login(host.origin)
-
-    def _acts(self, host: Host, url: str, page: int = 0) -> bool:
-        crawl = self._crawl
-        return (
-            self._has_login(host) and page not in crawl.seeds and crawl.actions.forbids(url, page)
-        )
-
     def _page_job(self, host: Host, page: int) -> Job | None:
         url, flags = self._crawl.store.url(page), self._frontier.flags.item(page)
         is_check = self._frontier.state.item(page) >= State.TO_CHECK
-        verdict = self._last_check(host, page, url, flags, is_check)
+        verdict = self._admission.judge(host, page, url, flags, is_check)
         if verdict is State.ALIAS:
             self._recorder.record_alias(page, self._crawl.clean(host, url))
         elif verdict is State.ROBOTS and flags & Flag.DUE and not is_check:
@@ -232,44 +204,11 @@ class Dispatcher:
         previous = self._crawl.store.fetch(page) if flags & Flag.DUE else None
         return Job(Purpose.SEED if flags & Flag.SEED else Purpose.PAGE, url, host, page, previous)
 
-    def _last_check(self, host: Host, page: int, url: str, flags: int, is_check: bool) -> State:
-        """What can only be told when a page's turn has come. QUEUED lets it go ahead."""
-        crawl = self._crawl
-        assert host.robots
-        if not host.robots.allows(url):
-            return State.ROBOTS
-        if self._acts(host, url, page):
-            return State.ACTION
-        if crawl.was_banned(page) and not flags & Flag.SEED and self.walls.doubts_robots(host):
-            return State.ROBOTS
-        if is_check:
-            return State.QUEUED
-        if flags & Flag.DUE:  # the rules may have changed since it was fetched
-            return crawl.rules.judge(url, flags | Flag.FOLLOWED, self._frontier.depth.item(page), 0)
-        if not flags & Flag.SEED and crawl.clean(host, url) != url:
-            return State.ALIAS
-        if not flags & Flag.VOUCHED and crawl.traps.skips(page, url):
-            return State.TRAP
-        is_spent = host.pace.pages >= (self._settings.max_pages_per_host or math.inf)
-        return State.HOST_BUDGET if is_spent else State.QUEUED
-
     def _skip(self, page: int, state: State) -> None:
         if self._frontier.flags[page] & Flag.DUE:  # what was stored stays
             self._frontier.change_flags(page, remove=Flag.DUE)
         else:
             self._frontier.set_state(page, state)
-
-    def _is_sent_back(self, job: Job, visit: Visit) -> bool:
-        """Whether a page redirects to itself with a cookie, or with a parameter that we drop."""
-        target = visit.redirect_to
-        if not target or job.hops >= 2 or not job.page:
-            return False
-        is_itself = self._crawl.clean(job.host, target) == self._crawl.store.url(job.page)
-        if not is_itself or (target == job.url and not visit.cookies):
-            return False
-        job.cookies += (SetCookies(job.url, visit.cookies),)
-        job.url, job.hops = target, job.hops + 1
-        return True
 
     def _refuse_private(self, host: Host) -> None:
         while self._frontier.best_priority(host.id) is not None:

@@ -13,7 +13,6 @@ from crawlrank.config.causes import Cause
 from crawlrank.crawler.engine.dispatch import Dispatcher
 from crawlrank.crawler.engine.ordering import partial_pagerank
 from crawlrank.crawler.engine.progress import Progress
-from crawlrank.crawler.engine.recorder import Recorder
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.messages import Sent, Visit
 from crawlrank.crawler.workers.pool import Pool
@@ -36,12 +35,11 @@ class Engine:
         stop: threading.Event,
         report: Callable[[Progress], None],
     ) -> None:
-        self.recorder = Recorder(crawl)
         self._crawl, self._settings, self._stop, self._report = crawl, crawl.settings, stop, report
         self._news = asyncio.Event()
         self._inbox: list[Any] = []
         self._pool = Pool(crawl.settings, self._deliver)
-        self._dispatcher = Dispatcher(crawl, self.recorder, headers, self._news.set)
+        self._dispatcher = Dispatcher(crawl, headers, self._news.set)
         self._started = self._committed = self._reported = time.monotonic()
         self._reorder_at = 2.0
         self._spent_at: float | None = None
@@ -67,7 +65,7 @@ class Engine:
 
     def close(self, *, is_done: bool) -> None:
         """After `run`. It is done if it ran out of URLs to ask for."""
-        crawl, counts = self._crawl, self.recorder.counts
+        crawl, counts = self._crawl, self._crawl.counts
         has_left_pages = self._dispatcher.walls.close(is_done=is_done)
         problems = (
             crawl.hosts.by_id[crawl.frontier.host.item(page)].parked for page in crawl.seeds
@@ -86,7 +84,7 @@ class Engine:
             crawl.end_refresh()
 
     def progress(self) -> Progress:
-        counts = self.recorder.counts
+        counts = self._crawl.counts
         queued = self._crawl.frontier.queued + self._dispatcher.pages_waiting
         seconds = time.monotonic() - self._started
         return Progress(counts["pages"], queued, counts["errors"], counts["duplicates"], seconds)
@@ -141,9 +139,9 @@ class Engine:
                 self._dispatcher.on_sent(message)
             else:
                 raise message
-        self._keep_house(now)
+        self._do_periodic_work(now)
 
-    def _keep_house(self, now: float) -> None:
+    def _do_periodic_work(self, now: float) -> None:
         crawl = self._crawl
         is_large = crawl.store.batch.size > _MOST_UNWRITTEN_BYTES / 2
         if (is_large or now - self._committed > _COMMIT_SECONDS) and not crawl.store.is_writing():
@@ -165,7 +163,7 @@ class Engine:
         if not self._wants_pages():
             return True  # `_reason_to_stop` names the budget
         crawl = self._crawl
-        return self._dispatcher.walls.conclude() or crawl.apply_rules() or crawl.settle_depths()
+        return self._dispatcher.walls.conclude() or crawl.apply_rules() or crawl.update_depths()
 
     def _time_to_spare(self) -> float:
         now = time.monotonic()
@@ -179,7 +177,7 @@ class Engine:
         return max(spare, 0.001) if spare > 0 else 0  # timers fire to the millisecond
 
     def _wants_pages(self) -> bool:
-        taken = self.recorder.counts["pages"] + self._dispatcher.pages_under_way
+        taken = self._crawl.counts["pages"] + self._dispatcher.pages_under_way
         return taken < (self._settings.max_pages or np.inf) and not self._is_late()
 
     def _is_full(self) -> bool:

@@ -1,4 +1,4 @@
-"""Marking near-duplicates while the crawl runs. `rank` settles the groups afterwards."""
+"""Marking near-duplicates while the crawl runs. `rank` forms the final groups."""
 
 import numpy as np
 

@@ -1,14 +1,13 @@
 """Turning a visit into rows, new URLs and moved cash, all in the same batch."""
 
 import logging
-from collections import Counter
-from functools import partial
 
 import numpy as np
 
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.crawler.engine import refresh
+from crawlrank.crawler.engine.revocations import Revocations
 from crawlrank.crawler.engine.seeds import leads_to_sign_in
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.extract.answers import Answer
@@ -16,36 +15,31 @@ from crawlrank.crawler.frontier.discovery import REACHED
 from crawlrank.crawler.frontier.frontier import FOLLOWED, LINKS_PERCENT
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.robots import Robots
-from crawlrank.crawler.messages import Purpose, Visit
+from crawlrank.crawler.messages import REDIRECT_LOOP, Purpose, Visit
 from crawlrank.crawler.urls import origin_of
 from crawlrank.storage.codes import Flag, State
-from crawlrank.storage.crawl import suspects
 from crawlrank.storage.crawl.batch import Content, Fetch
 from crawlrank.storage.document import Document
 from crawlrank.storage.runs import timestamp
 
 log = logging.getLogger(__name__)
 
-REDIRECT_LOOP = "redirect loop"
 _NO_PAGES = np.zeros(0, np.int32)
 
 
 class Recorder:
     def __init__(self, crawl: CrawlState) -> None:
-        self.counts: Counter[str] = Counter()
-        self._crawl = crawl
+        self.revocations = Revocations(crawl)
+        self._crawl, self._counts = crawl, crawl.counts
         self._frontier, self._store, self._discovery = crawl.frontier, crawl.store, crawl.discovery
-        self._first_new = crawl.frontier.limit
-        self._revoked_orders: list[int] = []
-        self._named_by_walls: set[int] = set()
 
     def record(self, job: Job, visit: Visit) -> None:
         if job.purpose is Purpose.STATUS:
             self._record_status(job, visit)
             return
         page, previous, frontier = job.page, job.previous, self._frontier
-        self.counts["pages"] += 1
-        self.counts["errors"] += visit.has_failed or (visit.status or 0) >= 400
+        self._counts["pages"] += 1
+        self._counts["errors"] += visit.has_failed or (visit.status or 0) >= 400
         if previous:
             frontier.change_flags(page, remove=Flag.DUE)
             was_doubted = page in self._crawl.unconfirmed or job.purpose is Purpose.SEED
@@ -53,7 +47,7 @@ class Recorder:
             if previous.is_worth_keeping and self._keeps_stored(job, previous, visit):
                 return
             if was_doubted:
-                self._doubt_targets(previous)
+                self.revocations.doubt_targets(previous)
             self._crawl.near_duplicates.forget(page)
             self._store.batch.outdated.add(page)
         frontier.set_state(page, State.FAILED if visit.has_failed else State.FETCHED)
@@ -69,50 +63,6 @@ class Recorder:
         if visit.listing:
             self._crawl.sitemaps.take(visit.listing, 0)
 
-    def look_at(self, job: Job, url: str) -> int:
-        """Fetch next the target of a redirect that is not recorded yet. Returns its id."""
-        frontier, url = self._frontier, self._crawl.clean(job.host, url)
-        target = self._discovery.add_one(url, REACHED, frontier.depth.item(job.page), hops=1)
-        if not self._store.fetch(target):
-            self._named_by_walls.add(target)  # unless the redirect is recorded in the end
-            frontier.put_next(target, job.page)
-        return target
-
-    def revoke(self, job: Job, found: range = range(0)) -> bool:
-        """Undo a page's visit, if that still stands. `found` are the URLs that it brought."""
-        page, frontier, store = job.page, self._frontier, self._store
-        fetch = store.fetch(page)
-        if not fetch or frontier.state.item(page) not in (State.FETCHED, State.FAILED):
-            return False
-        self.counts["pages"] -= 1
-        self.counts["errors"] -= not fetch.status or fetch.status >= 400
-        self.counts["duplicates"] -= job.is_duplicate
-        self.counts["new"] -= self._crawl.is_refresh
-        job.host.pace.pages -= 1
-        self._erase(page)
-        frontier.set_state(page, State.QUEUED)
-        frontier.change_flags(page, remove=Flag.DUE)
-        self._named_by_walls.update(found)
-        return True
-
-    def close(self) -> None:
-        """Clear up after what was revoked. Nothing may be in flight."""
-        if self._named_by_walls:
-            self._withdraw_unnamed()
-        if self._revoked_orders:
-            self._crawl.renumber_fetches(min(self._revoked_orders) - 1)
-
-    def _withdraw_unnamed(self) -> None:
-        """Forget the URLs to which nothing but a wall has led."""
-        self._crawl.commit()
-        self._store.wait()
-        found = self._named_by_walls
-        for page in suspects.named_only_by_walls(self._store.db, found, self._first_new):
-            self._erase(page)
-            self._frontier.withdraw(page)
-            self._store.batch.further_writes.append(partial(suspects.forget_seed, page=page))
-        self._frontier.requeue()
-
     def record_alias(self, page: int, url: str) -> None:
         """A queued URL has turned out to stand for another, as if it redirected there."""
         frontier = self._frontier
@@ -120,25 +70,6 @@ class Recorder:
         target = self._discovery.add_one(url, flags, frontier.depth.item(page))
         frontier.set_state(page, State.ALIAS)
         self._store.batch.fetches[page] = Fetch(page, redirect_to=target)
-
-    def _erase(self, page: int) -> None:
-        if (fetch := self._store.fetch(page)) and fetch.fetch_order:
-            self._revoked_orders.append(fetch.fetch_order)
-        self._crawl.near_duplicates.forget(page)
-        self._crawl.confirm(page)
-        self._store.batch.revoke(page, self._crawl.run)
-
-    def _doubt_targets(self, previous: Fetch) -> None:
-        """The answer that is replaced may have been a wall's, and so may all that it led to."""
-        targets = self._store.followed_targets(previous.id).tolist()
-        for target in [previous.redirect_to] if previous.redirect_to else targets:
-            fetch = self._store.fetch(target)
-            is_page = fetch and fetch.succeeded and not fetch.metadata.login_form
-            if target not in self._crawl.seeds and (
-                not is_page or target in self._crawl.unconfirmed
-            ):
-                self._named_by_walls.add(target)
-                self._frontier.change_flags(target, remove=Flag.SEED)
 
     def _widen_scope(self, job: Job, visit: Visit) -> None:
         """Only to where a seed's redirects end in a page, and not to the places on the way."""
@@ -190,14 +121,14 @@ class Recorder:
             document.signature
             and crawl.near_duplicates.check(page, document.text, document.signature)
         )
-        self.counts["duplicates"] += is_duplicate
+        self._counts["duplicates"] += is_duplicate
         job.is_duplicate = is_duplicate
         if "?" in job.url and (
             name := crawl.sessions.observe(job.host, job.url, document, is_duplicate)
         ):
             log.info("dropping the session parameter %r on %s", name, job.host.origin)
         is_stale = crawl.traps.is_stale(job.url, document, canonical, is_duplicate)
-        if revived := crawl.traps.settle(page, job.url, brought_news=not is_stale):
+        if revived := crawl.traps.note_result(page, job.url, brought_news=not is_stale):
             trapped = (page for page in revived if frontier.state[page] == State.TRAP)
             self._discovery.judge((page, self._store.url(page)) for page in trapped)
 
@@ -238,9 +169,7 @@ class Recorder:
         if chain[-1].redirect_to != fetch.id:
             return
         for member in chain:
-            self._store.batch.fetches[member.id] = member._replace(
-                reason=REDIRECT_LOOP, cause=Cause.REDIRECT_LOOP
-            )
+            self._store.batch.fetches[member.id] = member._replace(**REDIRECT_LOOP._asdict())
 
     def _keeps_stored(self, job: Job, previous: Fetch, visit: Visit) -> bool:
         """On a refresh: if the stored page stands, note the visit and pass on its cash."""
@@ -254,7 +183,7 @@ class Recorder:
             if visit.redirect_to and blocked_by.cause is Cause.TEMPORARY_REDIRECT:
                 depth = self._frontier.depth.item(page)  # its new place is worth a look
                 target = self._discovery.add_one(visit.redirect_to, REACHED, depth)
-                self._named_by_walls.discard(target)
+                self.revocations.keep(target)
             reason = f"kept from an earlier crawl; now {blocked_by.reason}"
             fetch = previous._replace(reason=reason, cause=blocked_by.cause)
             self._note_change(page, "kept", previous, visit)
@@ -269,7 +198,7 @@ class Recorder:
                 last_modified=visit.last_modified or previous.last_modified,
                 metadata=visit.document.metadata() if visit.document else previous.metadata,
             )
-            self.counts["unchanged"] += self._crawl.is_refresh
+            self._counts["unchanged"] += self._crawl.is_refresh
         else:
             return False
         store.batch.fetches[page] = fetch
@@ -282,7 +211,7 @@ class Recorder:
         return True
 
     def _record_status(self, job: Job, visit: Visit) -> None:
-        self.counts["checked"] += 1
+        self._counts["checked"] += 1
         self._frontier.change_flags(job.page, remove=Flag.DUE)
         self._frontier.set_state(
             job.page, State.CHECK_FAILED if visit.has_failed else State.CHECKED
@@ -300,6 +229,6 @@ class Recorder:
         )
 
     def _note_change(self, page: int, change: str, previous: Fetch | None, visit: Visit) -> None:
-        self.counts[change] += 1
+        self._counts[change] += 1
         old_status = previous.status if previous else None
         self._store.batch.changes.append((self._crawl.run, page, change, old_status, visit.status))

@@ -4,8 +4,9 @@ from crawlrank.config.causes import Cause
 from crawlrank.crawler.engine.seeds import is_login_url
 from crawlrank.crawler.extract.answers import keeps_content
 from crawlrank.crawler.hosts.job import Job
-from crawlrank.crawler.messages import Problem, Purpose, Visit
+from crawlrank.crawler.messages import REDIRECT_LOOP, Problem, Purpose, Visit
 from crawlrank.crawler.statuses import GONE, TEMPORARY, may_pass
+from crawlrank.crawler.urls import without_query
 from crawlrank.storage.crawl.batch import Fetch
 from crawlrank.storage.crawl.checkpoint import Checkpoint
 
@@ -35,7 +36,7 @@ def is_as_stored(job: Job, visit: Visit, store: Checkpoint) -> bool:
         return True
     if previous.redirect_to or visit.redirect_to:
         old = store.url(previous.redirect_to) if previous.redirect_to else ""
-        return old.partition("?")[0] == (visit.redirect_to or "").partition("?")[0]
+        return without_query(old) == without_query(visit.redirect_to or "")
     if visit.document and previous.digest is not None:
         return keeps_content(previous.metadata.title, store.text(job.page) or b"", visit.document)
     is_same_type = previous.content_type == visit.content_type or not previous.succeeded
@@ -62,11 +63,11 @@ def obstacle(job: Job, visit: Visit, old_target: str | None, old_size: int) -> P
     if visit.has_failed or ((visit.status or 0) >= 400 and not is_gone):
         return visit.problem
     if visit.redirect_to == job.url != old_target:
-        return Problem(Cause.REDIRECT_LOOP, "redirect loop")
+        return REDIRECT_LOOP
     if visit.redirect_to and not old_target and is_login_url(visit.redirect_to):
         return Problem(Cause.LOGIN, "a redirect to a login page")
     if visit.status in TEMPORARY and visit.redirect_to != old_target:
-        place = (visit.redirect_to or "").partition("?")[0]
+        place = without_query(visit.redirect_to or "")
         return Problem(Cause.TEMPORARY_REDIRECT, f"a temporary redirect to {place}")
     if not page or not page.login_form or previous.metadata.login_form:
         return None

@@ -167,10 +167,9 @@ async def _crawl(
         outcome = await engine.run()
         engine.close(is_done=outcome == "done")
         if outcome.endswith("budget") and not plan.settings.rank:  # `rank` does it as well
-            crawl.settle_depths()
-        crawl.commit()
-        store.wait()
-    return Ending(outcome, engine.progress(), engine.recorder.counts)
+            crawl.update_depths()
+        crawl.flush()
+    return Ending(outcome, engine.progress(), crawl.counts)
 
 
 def _check(settings: Settings, *, has_seeds: bool) -> None:

@@ -1,6 +1,7 @@
 """The parts of one crawl, taken up from its file and saved back to it together."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 
@@ -43,7 +44,9 @@ class CrawlState:
         self.frontier = Frontier(settings.order)
         self.frontier.load(store.db)
         self.hosts = Hosts(settings, self.frontier.best_priority)
-        self.hosts.load(resume.read_hosts(store.db))
+        self.hosts.load(stored_hosts := resume.read_hosts(store.db))
+        # Why an earlier run left each of these hosts.
+        self._left_by = {host: cause for host, *_, cause in stored_hosts if cause}
         self.rules = rules or Rules(settings)
         self.discovery = Discovery(self.frontier, self.hosts, self.rules, store)
         self.actions = Actions(settings, self.frontier, self.discovery, store)
@@ -57,6 +60,7 @@ class CrawlState:
         self.cookies = Cookies(get_meta(store.db, "cookie_givers", {}))
         self.unconfirmed = suspects.read_unconfirmed(store.db)
         self.earlier_states = self.frontier.rows["state"].copy()
+        self.counts: Counter[str] = Counter()  # of this run
         self.is_refresh = False
         self._cut_short: list[int] = []  # hosts that stopped the last refresh
         self.seeds: dict[int, str] = {}  # as the user gave them, in any run
@@ -92,7 +96,7 @@ class CrawlState:
         self._judge(unjudged)
         if not self.apply_rules():
             self._requeue()
-        in_doubt = len(self._hosts_due()) > 0 or any(row[-1] for row in resume.read_hosts(db))
+        in_doubt = len(self._hosts_due()) > 0 or bool(self._left_by)
         self.sitemaps.load(list(self.seeds.values()), read_again=is_new_round, in_doubt=in_doubt)
         fetched = np.bincount(frontier.rows["host"][np.isin(state, (State.FETCHED, State.FAILED))])
         for host in np.flatnonzero(fetched).tolist():
@@ -114,7 +118,7 @@ class CrawlState:
         self._requeue()
         return True
 
-    def settle_depths(self) -> bool:
+    def update_depths(self) -> bool:
         """Make depths exact. Returns whether that brought any URL within --max-depth."""
         frontier = self.frontier
         links, redirects = self.stored_links()
@@ -128,8 +132,7 @@ class CrawlState:
 
     def stored_links(self) -> tuple[Links, Ints]:
         """All links so far, and where each page redirects."""
-        self.commit()
-        self.store.wait()
+        self.flush()
         db, limit = self.store.db, self.frontier.limit
         return read_links(db, limit), read_redirects(db, limit)
 
@@ -142,6 +145,11 @@ class CrawlState:
             self.cookies.has_new_givers = False
             batch.meta["cookie_givers"] = self.cookies.givers.copy()
         return self.store.start_commit()
+
+    def flush(self) -> None:
+        """Commit, and wait until the file has it all."""
+        self.commit()
+        self.store.wait()
 
     def doubt(self, page: int) -> None:
         """Have the next run ask for the page again, unless it is confirmed before."""
@@ -163,8 +171,7 @@ class CrawlState:
 
     def renumber_fetches(self, after: int) -> None:
         """Some were revoked. Nothing may be in flight."""
-        self.commit()
-        self.store.wait()
+        self.flush()
         with transaction(self.store.db):
             resume.number_fetches(self.store.db, after)
         self._fetch_order = get_meta(self.store.db, "fetch_order")
@@ -204,9 +211,7 @@ class CrawlState:
         state = frontier.rows["state"]
         frontier.begin_round()
         rows, due = frontier.rows, set(self._hosts_due().tolist())
-        causes = {
-            h: cause for h, *_, cause in resume.read_hosts(self.store.db) if cause and h in due
-        }
+        causes = {host: cause for host, cause in self._left_by.items() if host in due}
         self._cut_short = list(causes)
         # A host that only had the last refresh wait goes on from where it was.
         unfinished = [host for host, cause in causes.items() if cause == Cause.LONG_WAIT]
@@ -222,8 +227,7 @@ class CrawlState:
         rows = self.frontier.rows
         is_waiting = (rows["state"] == State.QUEUED) | (rows["flags"] & Flag.DUE != 0)
         is_waiting[list(self.unconfirmed)] = False
-        had_wall = any(row[-1] == Cause.WALL for row in resume.read_hosts(self.store.db))
-        doubts_notices = had_wall or not is_waiting.any()
+        doubts_notices = Cause.WALL in self._left_by.values() or not is_waiting.any()
         for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
             fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
             if not fetch or rows["flags"][page] & Flag.STRUCK:

@@ -10,10 +10,9 @@ from urllib.parse import unquote
 import numpy as np
 
 from crawlrank.analysis.duplicates import minhash
-from crawlrank.config.causes import Cause
-from crawlrank.crawler.messages import Visit
+from crawlrank.crawler.messages import REDIRECT_LOOP, Visit
 from crawlrank.crawler.statuses import GONE, may_pass
-from crawlrank.crawler.urls import origin_of, site_of
+from crawlrank.crawler.urls import origin_of, site_of, without_query
 from crawlrank.storage.codes import Trait
 from crawlrank.storage.document import Document
 
@@ -67,7 +66,7 @@ class Answer:
             self.kind = Kind.MISSING if visit.status in GONE else Kind.ERROR
             self.key = visit.cause or visit.status
         elif visit.redirect_to == url:
-            self.kind, self.key, self._reason = Kind.ERROR, Cause.REDIRECT_LOOP, "redirect loop"
+            self.kind, (self.key, self._reason) = Kind.ERROR, REDIRECT_LOOP
         elif visit.redirect_to:
             self._place, _, query = visit.redirect_to.partition("?")
             self.kind, self.key = Kind.REDIRECT, (_TOKEN.sub("", self._place),)
@@ -212,12 +211,12 @@ class Answer:
 
     def _into_site(self, urls: Iterable[bytes]) -> list[str]:
         """A link to the same address with a token, to try again, does not lead there."""
-        site, itself = site_of(origin_of(self.url)), self.url.partition("?")[0]
+        site, itself = site_of(origin_of(self.url)), without_query(self.url)
         return [
             _RETURN_ADDRESS.sub("", url)
             for url in map(bytes.decode, urls)
             if site_of(origin_of(url)) == site
-            and not (url.partition("?")[0] == itself and _TOKEN.search(url))
+            and not (without_query(url) == itself and _TOKEN.search(url))
         ]
 
     def _read_short(self, page: Document, *, is_aside: bool) -> None:
@@ -234,7 +233,7 @@ class Answer:
 
     def _without_echo(self, text: str) -> str:
         path = _path(self.url)
-        for echo in (self.url, path, unquote(path), path.partition("?")[0]):
+        for echo in (self.url, path, unquote(path), without_query(path)):
             text = text.replace(echo, " ") if echo != "/" else text
         return text
 
@@ -253,7 +252,7 @@ def keeps_content(title: str | None, text: bytes, page: Document) -> bool:
 
 
 def _plain(url: str) -> str:
-    return url.partition("?")[0].rstrip("/")
+    return without_query(url).rstrip("/")
 
 
 def _last_part(url: str) -> str:

@@ -16,7 +16,7 @@ from crawlrank.crawler.hosts.job import Job, SetCookies
 from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.statuses import GONE, TEMPORARY
-from crawlrank.crawler.urls import folders_above, origin_of, site_of
+from crawlrank.crawler.urls import folders_above, origin_of, site_of, without_query
 
 T = TypeVar("T")
 # By origin, the URLs that a later run asks for their cookies, and whether each is a seed's.
@@ -99,7 +99,7 @@ class Cookies:
             if job.then and not job.page and visit.redirect_to:  # asked for by `next_giver`
                 self._site(job.url).entrances = [given]
             if is_hop:
-                _remember(self._by_hop, _without_query(job.url), given)
+                _remember(self._by_hop, without_query(job.url), given)
             if is_folder:
                 _remember(self._by_folder, job.url, given)
             if (is_hop or is_folder or is_opening) and (visit.status or 0) < 400:
@@ -194,7 +194,7 @@ class Cookies:
             before = self._led_from[before][-1][0].url if before in self._led_from else before
             after = self._leads_to.get(after, after)
             way += (before, after)
-        return list(filter(None, map(self._by_hop.get, dict.fromkeys(map(_without_query, way)))))
+        return list(filter(None, map(self._by_hop.get, dict.fromkeys(map(without_query, way)))))
 
     def _enter(self, job: Job, visit: Visit) -> None:
         site = self._site(job.url)
@@ -241,7 +241,7 @@ def _is_hopeless(site: _Site, visit: Visit) -> bool:
 def _sort(visit: Visit) -> object:
     return (
         visit.status,
-        _without_query(visit.redirect_to or ""),
+        without_query(visit.redirect_to or ""),
         visit.document and visit.document.title,
     )
 
@@ -269,10 +269,6 @@ def _names(cookies: Iterable[SetCookies]) -> set[str]:
 
 def _name(set_cookie: str) -> str:
     return set_cookie.partition("=")[0].strip()
-
-
-def _without_query(url: str) -> str:
-    return url.partition("?")[0]
 
 
 def _remember(recent: dict[str, T], key: str, value: T) -> None:

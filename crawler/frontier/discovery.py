@@ -69,8 +69,11 @@ class Discovery:
             pages = np.array(listed, np.int32)
             frontier.set_state(pages, state)
             if state in (State.QUEUED, State.TO_CHECK):
-                self.queue(pages)
+                self._queue(pages)
 
-    def queue(self, pages: Ints) -> None:
+    def queue_again(self, page: int) -> None:
+        self._queue(np.array([page], np.int32))
+
+    def _queue(self, pages: Ints) -> None:
         for host in self._frontier.push(pages):
             self._hosts.wake(self._hosts.by_id[host])

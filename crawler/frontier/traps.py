@@ -16,7 +16,7 @@ from xxhash import xxh3_64_digest
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.frontier.fingerprints import fingerprint, words_of, words_of_url
-from crawlrank.crawler.urls import origin_of
+from crawlrank.crawler.urls import origin_of, without_query
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.checkpoint import Checkpoint
 from crawlrank.storage.document import Document
@@ -95,7 +95,7 @@ class Traps:
         """These URLs were first seen on a stale page."""
         self._found_through |= dict.fromkeys(pages, self._family_of(url))
 
-    def settle(self, page: int, url: str, *, brought_news: bool) -> list[int]:
+    def note_result(self, page: int, url: str, *, brought_news: bool) -> list[int]:
         """Close the books on a page. Returns the skipped pages that deserve another turn."""
         through = self._found_through.pop(page, None)
         if not brought_news or not self._families:
@@ -135,11 +135,11 @@ class Traps:
 
     def _is_variant(self, url: str, canonical: str, page: Document) -> bool:
         """Filters reorder a listing, so their pages differ, but they soon run out of new words."""
-        listing = canonical.partition("?")[0]
+        listing = without_query(canonical)
         if not url.startswith(listing):
             return False
         folder = listing.rstrip("/") + "/"
-        if url.partition("?")[0] != listing:
+        if without_query(url) != listing:
             if not url.startswith(folder) or folder == origin_of(url) + "/":
                 return False
             self._listings.add(folder)

@@ -18,8 +18,8 @@ from crawlrank.cluster.shards import Shards, open_shards
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.config.wording import counted
-from crawlrank.crawler.engine.recorder import REDIRECT_LOOP
 from crawlrank.crawler.engine.state import CrawlState
+from crawlrank.crawler.messages import REDIRECT_LOOP
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.codes import State
 from crawlrank.storage.crawl.checkpoint import open_checkpoint
@@ -102,7 +102,7 @@ def _merge(
             merging.mark_sitemaps_unread(db)  # they may list pages of a lost shard
         redirects = read_redirects(db, id_limit(db))
         loops = np.flatnonzero((redirects != 0) & (follow(redirects) == np.arange(len(redirects))))
-        merging.mark_redirect_loops(db, loops, REDIRECT_LOOP)
+        merging.mark_redirect_loops(db, loops, REDIRECT_LOOP.reason)
     basis = get_meta(head, "rank_basis")
     is_fresh = has_scores and basis and basis[0] == get_meta(head, "revision") and not parcels
     is_fresh = is_fresh and bases[0][2] == get_meta(head, "rank_token")
@@ -135,5 +135,5 @@ def _catch_up(path: Path, settings: Settings, parcels: list[bytes]) -> None:
         for parcel in map(Parcel.unpack, parcels):  # until now, the virtual page stood for its cash
             crawl.frontier.virtual_cash = max(crawl.frontier.virtual_cash - parcel.cash, 0)
             parcel.add_to(crawl)
-        crawl.settle_depths()
+        crawl.update_depths()
         crawl.commit().result()

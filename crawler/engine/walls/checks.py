@@ -201,6 +201,5 @@ class Checks:
         listed = None if crawl.sitemaps.has_lost_one else crawl.sitemaps.all_listed()
         if listed is not None and not set(pages).isdisjoint(listed.tolist()):
             return True
-        crawl.commit()
-        crawl.store.wait()
+        crawl.flush()
         return bool(suspects.named_from_outside(crawl.store.db, pages, by_sitemaps=listed is None))

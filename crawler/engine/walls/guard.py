@@ -140,7 +140,7 @@ class Walls:
                 "%s, such as %s, give %s; in case that is a wall, the next run asks again",
                 *(counted(group.total, "URL"), group.sample.url, group.sample),
             )
-        self._recorder.close()
+        self._recorder.revocations.close()
         return is_left
 
     def _suspect(self, watch: Watch, job: Job, visit: Visit) -> None:

@@ -12,8 +12,6 @@ from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from crawlrank.config.causes import Cause
 from crawlrank.crawler.engine.recorder import Recorder
 from crawlrank.crawler.engine.seeds import is_login_url
@@ -22,7 +20,7 @@ from crawlrank.crawler.engine.walls.probes import Probes
 from crawlrank.crawler.engine.walls.suspects import FEW, Group, Suspect, Watch
 from crawlrank.crawler.extract.answers import THIN, Answer, Kind
 from crawlrank.crawler.hosts.job import Job
-from crawlrank.crawler.messages import Problem, Visit
+from crawlrank.crawler.messages import REDIRECT_LOOP, Problem, Visit
 from crawlrank.crawler.statuses import TEMPORARY
 from crawlrank.crawler.urls import folder_of
 
@@ -101,7 +99,7 @@ class Holding:
         for member in group.take_all():
             for job in self._undo(group.watch, member):
                 if self._may_try_again(job):
-                    self._crawl.discovery.queue(np.array([job.page], np.int32))
+                    self._crawl.discovery.queue_again(job.page)
         group.total = len(group.cleared)
 
     def withhold(self, group: Group) -> None:
@@ -120,7 +118,7 @@ class Holding:
         self.leave(job.page)
 
     def leave(self, page: int) -> None:
-        self._recorder.counts["walled"] += page not in self.left
+        self._crawl.counts["walled"] += page not in self.left
         self.left.add(page)
 
     def _must_hold(self, job: Job) -> bool:
@@ -135,7 +133,7 @@ class Holding:
         assert job.previous
         will_be_asked_again = group.total > FEW and not _is_final(member)
         member.held = visit._replace(document=None) if will_be_asked_again else visit
-        self._recorder.counts["pages"] += 1
+        self._crawl.counts["pages"] += 1
         is_page = job.previous.is_worth_keeping and not job.overwrites
         member.is_loss = is_page and not store.is_copy(job.page)
         if member.is_loss and answer.kind is Kind.PAGE and answer.is_thin:
@@ -143,7 +141,7 @@ class Holding:
         member.has_shrunk |= member.is_loss and answer.kind is Kind.FILE
 
     def _release(self, job: Job, visit: Visit) -> None:
-        self._recorder.counts["pages"] -= 1
+        self._crawl.counts["pages"] -= 1
         if not visit.has_failed and (problem := self._dead_end_of(job.page)):
             self._take(job, visit._replace(cause=problem.cause, reason=problem.reason))
         elif visit.redirect_to and not (job.previous and job.previous.is_worth_keeping):
@@ -154,7 +152,7 @@ class Holding:
     def _look_ahead(self, job: Job, visit: Visit) -> None:
         """A page has moved only if its new place works, so that is fetched first."""
         if visit.redirect_to and not is_login_url(visit.redirect_to):
-            self._moves[job.page] = self._recorder.look_at(job, visit.redirect_to)
+            self._moves[job.page] = self._recorder.revocations.look_at(job, visit.redirect_to)
 
     def _dead_end_of(self, page: int) -> Problem | None:
         """What a held redirect leads to, if that is no page."""
@@ -169,7 +167,7 @@ class Holding:
                 return Problem(Cause.HTTP_ERROR, f"a redirect that ends in {ending}")
             else:
                 return None
-        return Problem(Cause.REDIRECT_LOOP, "redirect loop") if target else None
+        return REDIRECT_LOOP if target else None
 
     def _queue_if_single(self, group: Group, visit: Visit) -> None:
         if group.is_single:
@@ -185,7 +183,7 @@ class Holding:
 
     def _take_second_answer(self, member: Suspect, visit: Visit) -> None:
         job = member.job
-        self._recorder.counts["pages"] -= 1
+        self._crawl.counts["pages"] -= 1
         again, first = Answer(job.url, visit), member.answer
         # Some pages differ each time, as one does that sends its visitor to a random other.
         is_of_a_kind = again.kind is first.kind is not Kind.ERROR and not again.is_challenge
@@ -209,12 +207,12 @@ class Holding:
         """Returns the pages that are to be fetched again: it, and any that was sent to it."""
         if member.held:
             member.held = None
-            self._recorder.counts["pages"] -= 1
+            self._crawl.counts["pages"] -= 1
             return [member.job]
         if self._must_hold(member.job):  # released already
             self._crawl.doubt(member.job.page)
             return []
-        if not self._recorder.revoke(member.job, member.found):
+        if not self._recorder.revocations.revoke(member.job, member.found):
             return []
         senders = [other for other in watch.redirects if member.job.page in other.found]
         return [member.job, *(job for other in senders for job in self._undo(watch, other))]

@@ -9,7 +9,7 @@ from crawlrank.crawler.extract.answers import THIN, Answer, Kind, keeps_content
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.messages import Purpose, Visit
 from crawlrank.crawler.statuses import TEMPORARY
-from crawlrank.crawler.urls import folders_above, origin_of
+from crawlrank.crawler.urls import folders_above, origin_of, without_query
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.crawl import suspects
 
@@ -89,4 +89,4 @@ class Witnesses:
 
 
 def _part(url: str) -> str:
-    return url[len(origin_of(url)) + 1 :].partition("?")[0].partition("/")[0]
+    return without_query(url[len(origin_of(url)) + 1 :]).partition("/")[0]

@@ -30,7 +30,6 @@ class ShardEngine(Engine):
         requests: deque[Request],
     ) -> None:
         super().__init__(crawl, headers, stop, lambda _: None)
-        self.recorder.counts = crawl.counts
         self._post, self._requests = post, requests
         self._loop = asyncio.get_running_loop()
         self._orders = Orders()
@@ -86,7 +85,7 @@ class ShardEngine(Engine):
                 return True
             crawl.commit()
             if crawl.apply_rules() or (
-                self._settings.max_depth is not None and crawl.settle_depths()
+                self._settings.max_depth is not None and crawl.update_depths()
             ):
                 return True
             now = time.monotonic()
@@ -96,7 +95,7 @@ class ShardEngine(Engine):
         self._settlings += 1
         return True
 
-    def _keep_house(self, now: float) -> None:
+    def _do_periodic_work(self, now: float) -> None:
         for packed in self._post.take_new():
             self._open(Parcel.unpack(packed), now)
         while self._requests:
@@ -106,7 +105,7 @@ class ShardEngine(Engine):
             self._requests.popleft()
         if now - self._ordered_at > _LEASE_SECONDS:
             self._allowance = 0
-        super()._keep_house(now)
+        super()._do_periodic_work(now)
 
     def _open(self, parcel: Parcel, now: float) -> None:
         self._is_settled = False

@@ -7,7 +7,7 @@ it is stored together with the pages that it came from.
 
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -54,7 +54,6 @@ class ShardState(CrawlState):
         self.parcels: defaultdict[int, Parcel] = defaultdict(Parcel)  # for the next commit
         self.sitemaps = ShardSitemaps(self)
         self.robots = ShardRobots(self)
-        self.counts: Counter[str] = Counter()  # of this run, which a restart carries on
         self._shared_seeds: set[str] = set()
 
     def take_share_of_cash(self, seeds: Sequence[str]) -> None:
