@@ -89,7 +89,9 @@ class Group:
     def may_hide_a_part(self, checked: list[Suspect]) -> bool:
         """Whether it could be a wall that stood before the crawl came: many, and dead ends."""
         is_page = self.sample.kind is Kind.PAGE
-        if is_page and (not self.is_uniform or any(member.found for member in checked[1:])):
+        first, *others = self.cleared + checked  # a wall's own links are new only once
+        leads_on = any(member.found for member in others if member is not first)
+        if is_page and (leads_on or not self.is_uniform):
             return False
         is_all = not self.watch.confirmed  # there was no witness at all
         is_many = self.total > FEW and (self.sample.is_thin or not is_page)
