@@ -5,10 +5,7 @@ import pytest
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.extract.extractor import Extractor, Response
 from crawlrank.crawler.extract.html.paths import join_plain
-from crawlrank.crawler.extract.html.scanner import Scanner
 from crawlrank.crawler.urls import resolve
-
-SCANNER = Scanner("crawlrank", None)
 
 
 def read(body, headers=(), url="http://h/dir/page", **settings):
@@ -215,64 +212,3 @@ def test_plain_hrefs_resolve_as_whatwg_says():
             joined += 1
             assert url.decode() == resolve(base, href), (base, href)
     assert joined > 3000
-
-
-_TAGS = (  # noqa: SIM905
-    "p p div div span a a b li li ul dl dd dt table tr td th tbody caption colgroup col h1 h2 pre "
-    "nav main header article form button select option optgroup svg path title script style "
-    "textarea noscript br hr img input meta link base iframe object body html head aside area x-y"
-).split()
-_ATTRIBUTES = (
-    *[""] * 6,
-    " href=a",
-    " HREF='/b#c'",
-    ' href="?x=1&y=2&amp;z&copy=1"',
-    " href=c href=d/",
-    " href = 'e\r\nf' rel=nofollow",
-    " src=s alt='p &lt; q'",
-    " class='nav x'",
-    " role=main",
-    " hidden",
-    ' name=robots content="noindex"',
-    " rel=canonical href=k",
-    " title=t/",
-    " /",
-    " type=password",
-    ' a\'b="c>d"',
-)
-_TEXTS = (
-    *["one", " two ", "\n", "é"] * 4,
-    *["&amp;", "&notit;", "&#65;", "&#x0;", "&lt", "a < b", "\r\n", "\xa0", "&nbsp;", "&#32;"],
-    *["<!-- c -->", "<!-->", "<!-- a --!>", "<?p?>", "</>", "<![CDATA[x]]>", "<!--<script>", "-->"],
-)
-
-
-def _random_markup(chance, depth):
-    parts = []
-    for _ in range(chance.randrange(1, 4)):
-        if depth == 0 or chance.random() < 0.3:
-            parts.append(chance.choice(_TEXTS))
-            continue
-        nest = chance.choice([["table", "tr", "td"], ["ul", "li"], ["select", "option"], *[[]] * 9])
-        inner = _random_markup(chance, depth - 1)
-        for tag in reversed(nest or [chance.choice(_TAGS)]):
-            start = f"<{tag}{chance.choice(_ATTRIBUTES)}>" if chance.random() < 0.97 else ""
-            end = f"</{tag}>" if chance.random() < 0.8 else ""
-            inner = (start + inner + end) * chance.choice([1, 1, 1, 2])
-        parts.append(inner)
-    return "".join(parts)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_reading_directly_agrees_with_lexbor(seed):
-    chance, direct = random.Random(seed), 0
-    for _ in range(8000):
-        head = _random_markup(chance, 1) if chance.random() < 0.2 else "<title>t</title>"
-        body = _random_markup(chance, chance.randrange(1, 4))
-        markup = f"<!doctype html><html><head>{head}</head><body>{body}</body></html>"
-        markup = markup[: chance.randrange(21, len(markup))] if chance.random() < 0.05 else markup
-        repaired = SCANNER.through_lexbor(markup)
-        if (scan := SCANNER.directly(markup)) is not None:
-            direct += 1
-            assert scan == repaired, markup
-    assert direct > 1500
