@@ -11,7 +11,7 @@ SITE_DB = $$(printf '%s\n' "$${CRAWL_SEED:-demo}" \
 FILE = "$${CRAWL_DB:-$(SITE_DB)}"
 unexport ARGS
 
-.PHONY: crawl rank test test-cluster lint bench
+.PHONY: crawl rank test test-bounds test-cluster lint bench
 
 # An incomplete crawl (3) is ranked, so its top pages are shown before the target fails.
 TOP = $(if $(filter --no-rank,$(value ARGS)),true,$(BIN)/crawlrank top $(FILE) -n 10)
@@ -31,6 +31,12 @@ rank: .venv/has-product
 
 test: .venv/has-test
 	$(BIN)/python -m pytest -q -rsfE -n auto $(value ARGS)
+
+# The kernels that read pages and URLs, with every index checked. The first file proves that it is.
+test-bounds: .venv/has-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -rsfE tests/analysis/compiled/bounds_check.py \
+		tests/crawler/extract tests/analysis/duplicates tests/analysis/text/test_prose.py \
+		tests/crawler/frontier/test_frontier.py $(value ARGS)
 
 test-cluster: .venv/has-test .venv/has-ray
 	$(BIN)/python -m tests.cluster.network $(BIN)/python -m pytest -q tests/cluster/test_on_ray.py $(value ARGS)
