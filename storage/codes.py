@@ -37,6 +37,10 @@ class State(IntEnum):
 
 
 FOREIGN = (State.ELSEWHERE, State.SKIPPED_ELSEWHERE)
+# In SQL, over `frontier` and `fetches`.
+IMPORTED_OR_2XX = (
+    f"(state = {State.IMPORTED:d} OR (state = {State.FETCHED:d} AND status / 100 = 2))"
+)
 
 
 class Flag:

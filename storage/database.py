@@ -16,6 +16,8 @@ from crawlrank.storage.waiting import WaitingConnection
 
 Connection = sqlite3.Connection
 
+# For the tables of scores, which also hold the rows of a ranking that is being written or deleted.
+IS_PUBLISHED = "generation = (SELECT value FROM meta WHERE key = 'generation')"
 _MARKS = ("application_id", "user_version")  # these are read without parsing the schema
 
 

@@ -22,18 +22,19 @@ def neighbourhood(graph: Graph, root: Ints, relevance: Floats, inlinks: int) -> 
     is_root[root] = True
     is_near = is_root.copy()
     is_near[targets[is_root[sources]]] = True
-    voters, voted = sources[is_root[targets]], targets[is_root[targets]]
-    order = np.lexsort((-relevance[voters], voted))
-    places = np.arange(len(order)) - voted[order].searchsorted(voted[order])
-    is_near[voters[order[places < inlinks]]] = True
+    linking, linked = sources[is_root[targets]], targets[is_root[targets]]
+    order = np.lexsort((-relevance[linking], linked))
+    places = np.arange(len(order)) - linked[order].searchsorted(linked[order])
+    is_near[linking[order[places < inlinks]]] = True
 
     inside = is_near[sources] & is_near[targets] & (sources != targets)
     sources, targets = sources[inside], targets[inside]
-    standing = relevance / relevance.max() + _UNRELATED
+    node_weights = relevance / relevance.max() + _UNRELATED
     # An authority need not use the words itself, if most of the root set links to it.
-    backing = np.bincount(targets, is_root[sources], graph.size) / len(root)
-    rarity = np.log((graph.size + 0.5) / (derived_graphs.inlink_counts(graph)[targets] + 1))
-    weights = np.minimum(rarity, _RARE) ** 2 * standing[sources] * (standing + backing)[targets]
+    root_share = np.bincount(targets, is_root[sources], graph.size) / len(root)
+    idf = np.log((graph.size + 0.5) / (derived_graphs.inlink_counts(graph)[targets] + 1))
+    weights = np.minimum(idf, _RARE) ** 2 * node_weights[sources]
+    weights *= (node_weights + root_share)[targets]
     weights /= np.sqrt(np.diff(graph.offsets)[sources])
     numbers = (np.cumsum(is_near) - 1).astype(np.int32)
     nodes = np.flatnonzero(is_near).astype(np.int32)

@@ -43,8 +43,8 @@ def parse(text: str) -> Query:
     if len(required) + len(excluded) > _MOST_CONDITIONS:
         raise UsageError(f"a query may have {_MOST_CONDITIONS:,} phrases and excluded words in all")
     every = [word for part in wanted for word in _without_lone_characters(terms.words(part))]
-    telling = [word for word in every if not terms.is_stop_word(word)]
-    return Query(telling or every, required, excluded, " ".join(wanted))
+    content_words = [word for word in every if not terms.is_stop_word(word)]
+    return Query(content_words or every, required, excluded, " ".join(wanted))
 
 
 def _distinct(phrases: list[list[str]]) -> list[list[str]]:

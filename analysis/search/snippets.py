@@ -19,7 +19,7 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _SENTENCE_START = re.compile(r"[.!?]\s+|[。\n]\s*")
 
 
-class _Likeness(dict[str, str]):
+class _FoldedCharacters(dict[str, str]):
     """Each character folded to exactly one, so that positions stay as they are."""
 
     def __missing__(self, character: str) -> str:
@@ -28,7 +28,7 @@ class _Likeness(dict[str, str]):
         return self[character]
 
 
-_likeness = _Likeness()
+_folded = _FoldedCharacters()
 
 
 def matches(text: str, query: str, lang: str | None = None) -> list[tuple[int, int]]:
@@ -73,7 +73,7 @@ def snippet(text: str, words: Sequence[str], lang: str | None) -> str:
 def _hits(
     text: str, words: Sequence[str], language: str, most: int | None
 ) -> list[tuple[int, int, str]]:
-    plain = text if text.isascii() else _BEYOND_ASCII.sub(lambda found: _likeness[found[0]], text)
+    plain = text if text.isascii() else _BEYOND_ASCII.sub(lambda found: _folded[found[0]], text)
     plain = plain.lower()
     return sorted(
         (*span, word) for word in set(words) for span in islice(_spans(plain, word, language), most)

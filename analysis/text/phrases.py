@@ -17,7 +17,7 @@ from crawlrank.analysis.text.tfidf import Vectors
 
 _LONGEST_NAME, _LONGEST_SHARED = 8, 3  # words
 _KEY_WORDS = 4
-_ALIKE_FOR_A_LABEL, _ALIKE_FOR_A_WORD = 0.05, 0.25  # a word alone has many senses
+_SIMILARITY_FOR_A_LABEL, _SIMILARITY_FOR_A_WORD = 0.05, 0.25  # a word alone has many senses
 _USES = 2
 _TRIED = 40
 _NUMBERING = re.compile(r"^(?:(?:Chapter|Part|Appendix)\s)?(?:\d+\.|[A-Z]\.(?=\d))+\d*\s+")
@@ -43,8 +43,8 @@ class Fit(Enum):
 
 
 @dataclass(frozen=True)
-class Subject:
-    """A page to link to."""
+class Profile:
+    """The words and names of a page to link to."""
 
     text: str
     vector: Vectors
@@ -52,7 +52,7 @@ class Subject:
     labels: Words  # the words of its headings, and of the anchors that lead to it
 
     @classmethod
-    def of(cls, headings: list[str], anchors: list[str], text: str, vector: Vectors) -> "Subject":
+    def of(cls, headings: list[str], anchors: list[str], text: str, vector: Vectors) -> "Profile":
         """An anchor is a name too if it is a phrase about the page, which "next page" is not."""
         least = _key_weight(vector)
         names: dict[bytes, tuple[str, Words]] = {}
@@ -136,9 +136,9 @@ class Subject:
                 is_apt &= words[firsts] != words[firsts + extra]  # as in `Icon icon`
             else:
                 is_label = (ours[firsts, None] == self.labels).any(axis=1) & (
-                    similarity >= _ALIKE_FOR_A_LABEL
+                    similarity >= _SIMILARITY_FOR_A_LABEL
                 )
-                is_apt &= is_label | (fit is Fit.ANY and similarity >= _ALIKE_FOR_A_WORD)
+                is_apt &= is_label | (fit is Fit.ANY and similarity >= _SIMILARITY_FOR_A_WORD)
             best = sorted(zip(-parts[is_apt].sum(axis=1), firsts[is_apt].tolist(), strict=True))
             found += [(weight, first, first + extra) for weight, first in best[:_TRIED]]
         return ((first, last) for _, first, last in sorted(found))

@@ -9,7 +9,7 @@ import re
 LONGEST_BYTES = 1500  # of the text; a longer page has something to say
 _FEW_LINES = 300  # characters
 
-_LAMENT = r"(?:(?:oops|whoops|sorry|uh oh|we're sorry|error|http|fehler|erreur|errore|erro) )*"
+_APOLOGY = r"(?:(?:oops|whoops|sorry|uh oh|we're sorry|error|http|fehler|erreur|errore|erro) )*"
 _THING = r"(?:page|file|document|article|product|item|post|content|resource|url)"
 _IS_MISSING = (
     r"(?:(?:was |is )?not found|(?:could not|couldn't|cannot|can't|can not) be found"
@@ -17,16 +17,16 @@ _IS_MISSING = (
 )
 # Only of a page, since a product that is not available has a real one.
 _IS_UNAVAILABLE = r"(?:isn't available|is not available|is unavailable)(?: any ?more)?"
-_ABROAD = (
+_IN_OTHER_LANGUAGES = (
     r"(?:seite (?:wurde )?)?nicht gefunden|page (?:non trouvée|introuvable)"
     r"|página no encontrada|página não encontrada|pagina non trovata|pagina niet gevonden"
     r"|nie znaleziono strony|sidan hittades inte|страница не найдена"
     r"|ページが見つかりません(?:でした)?|页面不存在|页面未找到|找不到页面|페이지를 찾을 수 없습니다"
 )
 _HEADING = re.compile(
-    rf"{_LAMENT}(?:(?:404|410)(?: error| page)?|(?:404 )?{_LAMENT}"
+    rf"{_APOLOGY}(?:(?:404|410)(?: error| page)?|(?:404 )?{_APOLOGY}"
     rf"(?:(?:(?:the|this|that) )?(?:{_THING} )?{_IS_MISSING}|nothing (?:was )?found"
-    rf"|(?:this )?page {_IS_UNAVAILABLE}|no such {_THING}|{_ABROAD})(?: 404)?)"
+    rf"|(?:this )?page {_IS_UNAVAILABLE}|no such {_THING}|{_IN_OTHER_LANGUAGES})(?: 404)?)"
 )
 _SENTENCE = re.compile(
     rf"\b(?:the|this|that) (?:requested )?{_THING}(?: (?:that )?you(?:'re| are| were| have)?"

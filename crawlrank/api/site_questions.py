@@ -16,7 +16,7 @@ from crawlrank.jobs.arguments import (
 from crawlrank.jobs.audit.kinds import MOST_CLICKS, kinds_named
 from crawlrank.jobs.audit.listing import GROUPINGS, AuditListing, list_audit
 from crawlrank.jobs.lookup import warn_if_stale
-from crawlrank.jobs.suggest.options import MOST_NEEDY_PAGES, NEEDY_PAGES
+from crawlrank.jobs.suggest.options import MOST_TARGETS, TARGETS
 from crawlrank.storage.queries.listing import Listing
 
 Pairs = Iterable[Sequence[str]]
@@ -78,7 +78,7 @@ class SiteMethods(Handle):
         url: str | None = None,
         n: int = 20,
         *,
-        pages: int = NEEDY_PAGES,
+        pages: int = TARGETS,
         min_similarity: float | None = None,
     ) -> Listing:
         """Related pages that could link to the URL, by the PageRank that it would gain.
@@ -87,7 +87,7 @@ class SiteMethods(Handle):
         """
         from crawlrank.jobs.suggest.job import suggest
 
-        limit, pages = row_limit(n), require_count("--pages", pages, 1, MOST_NEEDY_PAGES)
+        limit, pages = row_limit(n), require_count("--pages", pages, 1, MOST_TARGETS)
         if min_similarity is not None:
             require_number("--min-similarity", min_similarity, "from 0 to 1", 1)
         with self._reader.snapshot() as db:

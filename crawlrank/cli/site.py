@@ -14,7 +14,7 @@ from crawlrank.cli.output import listing
 from crawlrank.config.errors import CrawlrankError, Incomplete
 from crawlrank.jobs.audit.kinds import KINDS, MOST_CLICKS, kinds_named
 from crawlrank.jobs.audit.listing import GROUPINGS
-from crawlrank.jobs.suggest.options import NEEDY_PAGES
+from crawlrank.jobs.suggest.options import TARGETS
 from crawlrank.storage.queries.listing import Listing
 
 _MANY_ROWS = 100
@@ -99,7 +99,7 @@ def whatif(db: Path, changes: Path | None, file: Path | None, **choices: Any) ->
 @click.argument("url", required=False)
 @click.option(
     "--pages",
-    default=NEEDY_PAGES,
+    default=TARGETS,
     metavar="N",
     show_default=True,
     help="Without URL: how many pages to find links for.",

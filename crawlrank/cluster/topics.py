@@ -8,8 +8,9 @@ from typing import Any
 from crawlrank.cluster.shards import Shards, open_shards
 from crawlrank.jobs.topics import PageFinder
 from crawlrank.storage.database import Connection, connect
+from crawlrank.storage.queries.urls import urls_of
 from crawlrank.storage.results import topics
-from crawlrank.storage.shards.catalog import note_url, own_pages, urls_of
+from crawlrank.storage.shards.catalog import note_url, own_pages
 
 
 @contextmanager

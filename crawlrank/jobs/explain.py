@@ -10,6 +10,7 @@ from crawlrank.storage.codes import LinkFlag
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries import explanations
 from crawlrank.storage.queries.listing import Listing, Row
+from crawlrank.storage.queries.urls import url_of
 
 Line = tuple[str, str | None, float | None, float | None, str | None]
 
@@ -22,13 +23,13 @@ _SOLVER_ERROR = 2e-9
 def explain(db: Connection, name: str, limit: int) -> Listing:
     """Call this inside a transaction. `limit` bounds the inlinks; the rest share a row."""
     page = required_page(db, name.strip() if page_named(db, name) is None else name)
-    facts = explanations.facts(db, page)
+    row = explanations.page_row(db, page)
     node = explanations.node_of(db, page)
-    lines = [*_fate(db, page, facts), *_path(db, page, facts), *_folds(db, page, facts, node)]
+    lines = [*_state(db, page, row), *_path(db, page, row), *_folds(db, page, row, node)]
     if node is not None:
         lines += _rank(db, node, limit)
     else:
-        lines.append(_note("score", facts["url"], _why_unranked(db, facts)))
+        lines.append(_note("score", row["url"], _why_unranked(db, page, row)))
         for source, anchor, flags in explanations.linking_pages(db, page, limit):
             nofollow = " (nofollow)" * (not flags & LinkFlag.FOLLOWED)
             lines.append(_note("linked from", source, f"{anchor or ''}{nofollow}".strip()))
@@ -39,27 +40,27 @@ def _note(section: str, url: str | None, detail: str | None) -> Line:
     return section, url, None, None, detail
 
 
-def _fate(db: Connection, page: int, facts: Row) -> Iterator[Line]:
-    state, status = facts["state"], facts["status"]
+def _state(db: Connection, page: int, row: Row) -> Iterator[Line]:
+    state, status = row["state"], row["status"]
     if state == "fetched" and not status:
         state = "imported"
-    parts = [status and f"HTTP {status}", facts["content_type"], facts["noindex"] and "noindex"]
-    outcome = ", ".join(filter(None, [*parts, facts["reason"]]))
-    if not facts["is_current"]:
-        state, outcome = "not current", facts["reason"]
+    parts = [status and f"HTTP {status}", row["content_type"], row["noindex"] and "noindex"]
+    outcome = ", ".join(filter(None, [*parts, row["reason"]]))
+    if not row["is_current"]:
+        state, outcome = "not current", row["reason"]
     if state == "queued":
         outcome = outcome or "the crawl has not come to it yet"
-    yield _note("state", facts["url"], f"{state}: {outcome}" if outcome else state)
-    if facts["fetched_at"]:
-        yield _note("fetched", None, facts["fetched_at"])
-    if facts["title"]:
-        yield _note("title", None, facts["title"])
+    yield _note("state", row["url"], f"{state}: {outcome}" if outcome else state)
+    if row["fetched_at"]:
+        yield _note("fetched", None, row["fetched_at"])
+    if row["title"]:
+        yield _note("title", None, row["title"])
     for how, source in explanations.discoveries(db, page):
         yield _note("found", source, how)
 
 
-def _path(db: Connection, page: int, facts: Row) -> Iterator[Line]:
-    if facts["depth"] is None:
+def _path(db: Connection, page: int, row: Row) -> Iterator[Line]:
+    if row["depth"] is None:
         if explanations.has_seeds(db):
             yield _note("path", None, "no click path from a seed is known")
         return
@@ -68,45 +69,45 @@ def _path(db: Connection, page: int, facts: Row) -> Iterator[Line]:
         yield _note("path", url, f"{step}: {anchor}" if anchor else step)
 
 
-def _folds(db: Connection, page: int, facts: Row, node: int | None) -> Iterator[Line]:
+def _folds(db: Connection, page: int, row: Row, node: int | None) -> Iterator[Line]:
     if node in (page, None):
         for column, relation in (
             ("redirect_to", "redirects to"),
             ("canonical", "canonical"),
             ("duplicate_of", "duplicate of"),
         ):
-            if facts[column] not in (None, facts["url"]):
-                yield _note(relation, facts[column], "not folded into it")
+            if row[column] not in (None, row["url"]):
+                yield _note(relation, row[column], "not folded into it")
     if node is None:
         return
     if node != page:
-        yield _note("folded into", explanations.facts(db, node)["url"], _why_folded(facts))
+        yield _note("folded into", url_of(db, node), _why_folded(row))
         return
     members, count = explanations.folded_into(db, node, _NAMED)
     for member in members:
-        theirs = explanations.facts(db, member)
+        theirs = explanations.page_row(db, member)
         yield _note("stands for", theirs["url"], _why_folded(theirs))
     if count > len(members):
         yield _note("stands for", None, counted(count - len(members), "more URL"))
 
 
-def _why_folded(facts: Row) -> str:
-    if facts["redirect_to"]:
-        return f"it redirects to {facts['redirect_to']}"
+def _why_folded(row: Row) -> str:
+    if row["redirect_to"]:
+        return f"it redirects to {row['redirect_to']}"
     reasons = []
-    if facts["canonical"] not in (None, facts["url"]):
-        reasons.append(f"its canonical is {facts['canonical']}")
-    if facts["duplicate_of"]:
-        alike = int(100 * facts["similarity"])
-        reasons.append(f"it is a near-duplicate ({alike}%) of {facts['duplicate_of']}")
+    if row["canonical"] not in (None, row["url"]):
+        reasons.append(f"its canonical is {row['canonical']}")
+    if row["duplicate_of"]:
+        percent = int(100 * row["similarity"])
+        reasons.append(f"it is a near-duplicate ({percent}%) of {row['duplicate_of']}")
     return "; ".join(reasons) or "as of the last `crawlrank rank`"
 
 
-def _why_unranked(db: Connection, facts: Row) -> str:
-    if facts["cause"] == Cause.NO_PATH:
+def _why_unranked(db: Connection, page: int, row: Row) -> str:
+    if row["cause"] == Cause.NO_PATH:
         return "not ranked: a new crawl would not find it"
-    if facts["state"] == "fetched" and (facts["status"] or 200) // 100 == 2:
-        if explanations.was_only_checked(db, facts["url"]):
+    if row["state"] == "fetched" and (row["status"] or 200) // 100 == 2:
+        if explanations.was_only_checked(db, page):
             return "not ranked: it is on another site, and only its status was checked"
         return "not ranked yet: run `crawlrank rank`"
     return "not ranked: only pages that were fetched with a 2xx status are"
@@ -114,7 +115,7 @@ def _why_unranked(db: Connection, facts: Row) -> str:
 
 def _rank(db: Connection, node: int, limit: int) -> Iterator[Line]:
     damping = get_meta(db, "ranked_damping")
-    url, score, place, nodes, stranded = explanations.standing(db, node)
+    url, score, place, nodes, dangling = explanations.rank_of(db, node)
 
     def part(section: str, url: str | None, amount: float, detail: Any) -> Line:
         return section, url, amount, amount / score, detail
@@ -129,7 +130,7 @@ def _rank(db: Connection, node: int, limit: int) -> Iterator[Line]:
             yield part("inlink", source, damping * passed, anchor)
     if limit and count > limit:
         yield part("inlink", None, total - named, counted(count - limit, "more page"))
-    teleport = (1 - damping + damping * stranded) / nodes
+    teleport = (1 - damping + damping * dangling) / nodes
     yield part("teleport", None, teleport, "random jumps, and those from dead ends")
     if abs(rest := score - total - teleport) > _SOLVER_ERROR:
         yield part("unexplained", None, rest, "the links have changed: run `crawlrank rank`")

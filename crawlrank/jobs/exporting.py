@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from crawlrank.storage.database import Connection
 from crawlrank.storage.formats.graph_files import Outlinks
+from crawlrank.storage.queries.urls import urls_of
 
 
 def ranked_outlinks(db: Connection) -> Iterator[Outlinks]:
     """What `ranked_links` shows, without its joins. Nothing is loaded until this is iterated."""
     from crawlrank.jobs.rank.build_graph import last_ranked_graph
-    from crawlrank.storage.bulk import read_by_id
 
     folding, graph = last_ranked_graph(db)
-    urls = [url for _, url in read_by_id(db, "urls", "url", folding.pages)]
+    urls = urls_of(db, folding.pages)
     for node, url in enumerate(urls):
         own = slice(graph.offsets[node], graph.offsets[node + 1])
         targets = [urls[target] for target in graph.targets[own].tolist()]

@@ -1,19 +1,20 @@
 """`related`: personalised PageRank from pages marked as relevant or irrelevant."""
 
-import math
+import sys
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Floats
+from crawlrank.analysis.arrays import Floats, highest
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.analysis.ranking.pagerank import pagerank
 from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.jobs.arguments import require_choice, require_number
 from crawlrank.jobs.lookup import required_page
 from crawlrank.jobs.rank.build_graph import last_ranked_graph
-from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries.listing import Listing
+from crawlrank.storage.queries.urls import urls_of
 from crawlrank.storage.results.paths import read_not_current
 
 UNMARKED = 0.5
@@ -30,10 +31,8 @@ def related(
     """Call this inside a transaction."""
     if not relevant and not irrelevant:
         raise UsageError("give some pages with --relevant or --irrelevant")
-    if not 0 <= unmarked < math.inf:
-        raise UsageError(f"--unmarked must be a number from 0 up, not {unmarked!r}")
-    if sort not in ("lift", "score"):
-        raise UsageError(f"--sort must be lift or score, not {sort!r}")
+    require_number("--unmarked", unmarked, "a number from 0 up", sys.float_info.max)
+    require_choice("--sort", sort, ("lift", "score"))
     folding, graph = last_ranked_graph(db)
 
     def node_for(page: int, name: str) -> int:
@@ -43,9 +42,9 @@ def related(
 
     liked, disliked = marked(db, relevant, irrelevant, node_for)
     scores, lifts = personalised(graph, liked, disliked, unmarked, get_meta(db, "ranked_damping"))
-    best = np.argsort(-(lifts if sort == "lift" else scores), kind="stable")
+    best = highest(lifts if sort == "lift" else scores)
     best = best[~read_not_current(db, len(folding.node_of))[folding.pages[best]]][: limit or None]
-    urls = (url for _, url in read_by_id(db, "urls", "url", folding.pages[best]))
+    urls = urls_of(db, folding.pages[best])
     rows = zip(urls, scores[best].tolist(), lifts[best].tolist(), strict=True)
     return Listing(("url", "score", "lift"), rows)
 

@@ -28,7 +28,7 @@ class Changes(NamedTuple):
 
 def changes(db: Connection) -> Changes | None:
     """None unless the last crawl was a refresh. A resumed crawl adds pages that are not new."""
-    run, starts = overview.last_gathering(db), history.crawl_starts(db)
+    run, starts = overview.last_crawl_or_import(db), history.crawl_starts(db)
     if not run or run["kind"] == "import" or len(starts) < 2 or not starts[0].is_refresh:
         return None
     found, rows = defaultdict(list), between_crawls(db, _LEAST_MOVE, 0)

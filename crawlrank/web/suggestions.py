@@ -3,7 +3,7 @@
 from typing import Any
 
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.jobs.suggest.options import NEEDY_PAGES
+from crawlrank.jobs.suggest.options import TARGETS
 from crawlrank.storage.database import Connection
 
 _MOST = 50
@@ -14,6 +14,6 @@ def suggestion_values(db: Connection, url: str | None) -> dict[str, Any]:
     from crawlrank.jobs.suggest.job import suggest
 
     try:
-        return {"rows": suggest(db, url, _MOST, NEEDY_PAGES, None), "obstacle": None}
+        return {"rows": suggest(db, url, _MOST, TARGETS, None), "obstacle": None}
     except CrawlrankError as error:  # there is no text, or the page is not ranked
         return {"rows": [], "obstacle": str(error)}

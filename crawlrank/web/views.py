@@ -76,7 +76,7 @@ class Views:
     @contextmanager
     def _reading(self) -> Iterator[_Edition]:
         with self._turn, connect(self._reader.path) as db, transaction(db, "DEFERRED"):
-            key = overview.edition(db)
+            key = overview.data_version(db)
             if self._edition is None or self._edition.key != key:
                 self._edition = _Edition(db, key)
             self._edition.db = db

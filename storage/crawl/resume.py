@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import id_limit, read_integers
-from crawlrank.storage.database import Connection, set_meta
+from crawlrank.storage.database import IS_PUBLISHED, Connection, set_meta
 
 HostRow = tuple[int, str, float | None, str | None, str | None]
 
@@ -76,10 +76,7 @@ def read_scores(db: Connection, rows: str, size: int) -> NDArray[np.float64]:
     """The same from any query for `generation, page, score`."""
     scores = np.zeros(size)
     # Read as integers, which parse faster; the error is below 1e-18.
-    table = (
-        f"(SELECT page AS id, score FROM ({rows})"
-        " WHERE generation = (SELECT value FROM meta WHERE key = 'generation'))"
-    )
+    table = f"(SELECT page AS id, score FROM ({rows}) WHERE {IS_PUBLISHED})"
     read_integers(db, table, {"CAST(score * 1e18 AS INTEGER)": scores})
     return scores / 1e18
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.storage.database import Connection
+from crawlrank.storage.database import IS_PUBLISHED, Connection
 from crawlrank.storage.document import TYPES, Use, columns
 from crawlrank.storage.formats.cells import escape_in_json, write_csv
 from crawlrank.storage.formats.files import written_whole
@@ -44,7 +44,7 @@ _CORPUS = f"""
         pagerank, link_score, hub, authority, noindex, fetched_at, cause
     FROM (
         SELECT stand_ins.page AS id, ranks.* FROM stand_ins JOIN ranks ON ranks.page = node
-        WHERE generation = (SELECT value FROM meta WHERE key = 'generation')
+        WHERE {IS_PUBLISHED}
         ORDER BY pagerank DESC, id LIMIT -1
     ) CROSS JOIN texts USING (id) JOIN urls USING (id) JOIN fetches USING (id)
     WHERE text != '' AND redirect_to IS NULL AND id NOT IN (SELECT id FROM copies)

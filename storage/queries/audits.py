@@ -6,13 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import parse_integers, read_integers
+from crawlrank.storage.bulk import parse_integers, read_integers, read_mask
 from crawlrank.storage.codes import Flag, State, Trait
 from crawlrank.storage.database import Connection
 
-
-def url_of(db: Connection, page: int) -> str:
-    return str(db.execute("SELECT url FROM urls WHERE id = ?", (page,)).fetchone()[0])
+_READ_AS_HTML = "SELECT id FROM fetches WHERE digest NOTNULL"
 
 
 def urls_starting(db: Connection, prefix: str) -> Iterator[tuple[int, str]]:
@@ -35,9 +33,7 @@ def count_due(db: Connection) -> tuple[int, int]:
 
 def has_pages(db: Connection) -> bool:
     """Whether any page was read as HTML, or imported."""
-    query = """
-        SELECT 1 FROM fetches WHERE digest NOTNULL
-        UNION ALL SELECT 1 FROM frontier WHERE state = ?"""
+    query = f"{_READ_AS_HTML} UNION ALL SELECT id FROM frontier WHERE state = ?"
     return db.execute(query, (State.IMPORTED,)).fetchone() is not None
 
 
@@ -45,7 +41,7 @@ def count_unread_sitemaps(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM sitemaps WHERE listed ISNULL").fetchone()[0])
 
 
-def read_faults(db: Connection) -> dict[int, tuple[str, str]]:
+def read_failures(db: Connection) -> dict[int, tuple[str, str]]:
     """The cause and the reason of each request that had one."""
     query = "SELECT id, cause, reason FROM fetches CROSS JOIN frontier USING (id)"
     rows = db.execute(f"{query} WHERE cause NOTNULL AND state != {State.NEW:d}")
@@ -68,10 +64,8 @@ def count_checks(db: Connection) -> list[tuple[int | None, str | None, int]]:
     ).fetchall()
 
 
-def pages_with_text(db: Connection) -> NDArray[np.int64]:
-    """The pages that were read as HTML."""
-    query = "SELECT group_concat(id) FROM fetches WHERE digest NOTNULL"
-    return parse_integers(db.execute(query).fetchone()[0])
+def read_is_html(db: Connection, size: int) -> NDArray[np.bool_]:
+    return read_mask(db, _READ_AS_HTML, size)
 
 
 def read_traits(db: Connection, size: int) -> NDArray[np.uint8]:

@@ -3,18 +3,19 @@
 from collections import deque
 from collections.abc import Iterator
 
+from crawlrank.config.wording import counted
 from crawlrank.storage.codes import NO_DEPTH, Flag, LinkFlag, State
-from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.database import IS_PUBLISHED, Connection, get_meta
 from crawlrank.storage.queries.freshness import ID_IS_CURRENT
 from crawlrank.storage.queries.listing import Row, select
+from crawlrank.storage.queries.urls import url_of
 
 Step = tuple[str, int, bool, str | None]  # URL, depth, whether a redirect led to it, anchor
 
-_GENERATION = "(SELECT value FROM meta WHERE key = 'generation')"
 _COUNTS_FOR_RANK = "~edges.flags & (SELECT value FROM meta WHERE key = 'ranked_flags') = 0"
 
 
-def facts(db: Connection, page: int) -> Row:
+def page_row(db: Connection, page: int) -> Row:
     query = """
         SELECT url, state, status, reason, content_type, title, depth, redirect_to, canonical,
             noindex, duplicate_of, similarity, fetched_at, cause,
@@ -27,14 +28,14 @@ def has_seeds(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM seeds").fetchone() is not None
 
 
-def was_only_checked(db: Connection, url: str) -> bool:
-    query = "SELECT 1 FROM urls JOIN frontier USING (id) WHERE url = ? AND state = ?"
-    return db.execute(query, (url, State.CHECKED)).fetchone() is not None
+def was_only_checked(db: Connection, page: int) -> bool:
+    query = "SELECT 1 FROM frontier WHERE id = ? AND state = ?"
+    return db.execute(query, (page, State.CHECKED)).fetchone() is not None
 
 
 def discoveries(db: Connection, page: int) -> Iterator[tuple[str, str | None]]:
     """The ways in which the crawl came to know the page, each with a page that it did so on."""
-    if db.execute("SELECT 1 FROM seeds WHERE page = ? AND given", (page,)).fetchone():
+    if _is_seed(db, page):
         yield "as a seed", None
     if db.execute(
         f"SELECT flags & {Flag.IN_SITEMAP} FROM frontier WHERE id = ?", (page,)
@@ -47,7 +48,7 @@ def discoveries(db: Connection, page: int) -> Iterator[tuple[str, str | None]]:
     ).fetchone()
     if links:
         nofollow = f", {links - int(followed):,} of them nofollow" * (followed < links)
-        yield f"in links on {links:,} page{'s' * (links > 1)}{nofollow}", None
+        yield f"in links on {counted(links, 'page')}{nofollow}", None
         return
     for how, naming in (
         ("as the target of a redirect", "SELECT id FROM fetches WHERE redirect_to = ?1"),
@@ -65,18 +66,16 @@ def click_path(db: Connection, page: int) -> list[Step]:
         WHERE target = ? AND depth < ?
         ORDER BY depth, edges.flags & {LinkFlag.FOLLOWED} DESC,
             edges.flags & {LinkFlag.IN_CONTENT} DESC, length(url), url LIMIT 1"""
-    about = "SELECT url, depth FROM urls JOIN frontier USING (id) WHERE id = ?"
     redirecting: dict[int, list[int]] | None = None
     steps: list[Step] = []
     while True:
-        _, depth = db.execute(about, (page,)).fetchone()
+        (depth,) = db.execute("SELECT depth FROM frontier WHERE id = ?", (page,)).fetchone()
         # Go back through redirects, which cost no click, to a page that is linked or is a seed.
         routes, seen = deque([[page]]), {page}
         while routes:
             route = routes.popleft()
             link = db.execute(linking, (route[-1], depth)).fetchone()
-            is_seed = db.execute("SELECT 1 FROM seeds WHERE page = ? AND given", route[-1:])
-            if link or is_seed.fetchone():
+            if link or _is_seed(db, route[-1]):
                 break
             redirecting = _redirecting(db) if redirecting is None else redirecting
             earlier = [other for other in redirecting.get(route[-1], ()) if other not in seen]
@@ -84,13 +83,16 @@ def click_path(db: Connection, page: int) -> list[Step]:
             routes.extend([*route, other] for other in earlier)
         else:  # the links have changed since the depths were settled
             route, link = [page], None
-        for member in route:
-            url, _ = db.execute(about, (member,)).fetchone()
-            is_first = member == route[-1]
-            steps.append((url, depth, not is_first, link[1] if link and is_first else None))
+        *redirected, first = route
+        steps += [(url_of(db, member), depth, True, None) for member in redirected]
+        steps.append((url_of(db, first), depth, False, link[1] if link else None))
         if not link:
             return steps[::-1]
         page = link[0]
+
+
+def _is_seed(db: Connection, page: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM seeds WHERE page = ? AND given", (page,)).fetchone())
 
 
 def _redirecting(db: Connection) -> dict[int, list[int]]:
@@ -104,7 +106,7 @@ def linking_pages(db: Connection, page: int, limit: int) -> Iterator[tuple[str, 
     """Source, anchor and flags, the best sources first."""
     query = f"""
         SELECT url, anchor, flags FROM edges JOIN urls ON id = source
-        LEFT JOIN ranks ON generation = {_GENERATION} AND page = source
+        LEFT JOIN ranks ON {IS_PUBLISHED} AND page = source
         WHERE target = ? ORDER BY pagerank DESC, url LIMIT ?"""
     return db.execute(query, (page, limit or -1))
 
@@ -121,19 +123,18 @@ def folded_into(db: Connection, node: int, limit: int) -> tuple[list[int], int]:
     return pages[:limit], len(pages)
 
 
-def standing(db: Connection, node: int) -> tuple[str, float, int, int, float]:
+def rank_of(db: Connection, node: int) -> tuple[str, float, int, int, float]:
     """URL, score, place, the number of nodes, and the score of all dead ends together."""
     url, score = db.execute(
-        "SELECT url, pagerank FROM ranks JOIN urls ON id = page"
-        f" WHERE generation = {_GENERATION} AND page = ?",
+        f"SELECT url, pagerank FROM ranks JOIN urls ON id = page WHERE {IS_PUBLISHED} AND page = ?",
         (node,),
     ).fetchone()
-    place, nodes, stranded = db.execute(
+    place, nodes, dangling = db.execute(
         "SELECT 1 + sum(pagerank > ?), count(*), total(pagerank * (outlinks = 0))"
-        f" FROM ranks WHERE generation = {_GENERATION}",
+        f" FROM ranks WHERE {IS_PUBLISHED}",
         (score,),
     ).fetchone()
-    return url, score, place, nodes, stranded
+    return url, score, place, nodes, dangling
 
 
 def inflows(db: Connection, node: int) -> Iterator[tuple[str, float, str | None]]:
@@ -154,7 +155,7 @@ def inflows(db: Connection, node: int) -> Iterator[tuple[str, float, str | None]
             CROSS JOIN stand_ins AS a ON a.page = source
             WHERE b.node = ? AND {is_ranked} GROUP BY a.node
         ) CROSS JOIN ranks USING (page) CROSS JOIN urls ON id = page
-        WHERE generation = {_GENERATION} ORDER BY passed DESC, url"""
+        WHERE {IS_PUBLISHED} ORDER BY passed DESC, url"""
     return db.execute(query, (node,))
 
 
@@ -162,5 +163,5 @@ def ranked_pages(db: Connection) -> Iterator[tuple[str, float, int | None]]:
     """URL, score and click depth of those that are current."""
     return db.execute(
         f"SELECT url, pagerank, nullif(depth, {NO_DEPTH}) FROM ranks CROSS JOIN urls ON id = page"
-        f" CROSS JOIN frontier USING (id) WHERE generation = {_GENERATION} AND {ID_IS_CURRENT}"
+        f" CROSS JOIN frontier USING (id) WHERE {IS_PUBLISHED} AND {ID_IS_CURRENT}"
     )

@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import id_limit, read_integers
 from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
-from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.database import IS_PUBLISHED, Connection, get_meta
 from crawlrank.storage.queries.freshness import ID_IS_CURRENT, fetch_period
 from crawlrank.storage.queries.listing import Listing, Row, select
 
-_LATEST = "generation = (SELECT value FROM meta WHERE key = 'generation')"
 _VISITED = f"({State.FETCHED:d}, {State.FAILED:d}, {State.IMPORTED:d})"
 _SCORES = "pagerank, link_score, inlinks, outlinks"
 
@@ -31,8 +30,8 @@ def ranked_pages(db: Connection) -> RankedPages:
     depth, order = np.full(size, NO_DEPTH, np.int32), np.zeros(size, np.int64)
     read_integers(db, "frontier", {"depth": depth})
     read_integers(db, "fetches", {"ifnull(fetch_order, 0)": order})
-    rows = db.execute(f"SELECT page AS id, pagerank FROM ranks WHERE {_LATEST} AND {ID_IS_CURRENT}")
-    ranks = np.fromiter(rows, [("page", np.int64), ("pagerank", np.float64)])
+    query = f"SELECT page AS id, pagerank FROM ranks WHERE {IS_PUBLISHED} AND {ID_IS_CURRENT}"
+    ranks = np.fromiter(db.execute(query), [("page", np.int64), ("pagerank", np.float64)])
     return RankedPages(
         ranks["pagerank"], depth[ranks["page"]], order[ranks["page"]], int(order.max())
     )
@@ -53,7 +52,7 @@ def list_pages(
         SELECT url, title, status, nullif(depth, {NO_DEPTH}) AS depth, {_SCORES},
             {ID_IS_CURRENT} AS is_current
         FROM urls CROSS JOIN frontier USING (id) LEFT JOIN fetches USING (id)
-        LEFT JOIN ranks ON page = urls.id AND {_LATEST}
+        LEFT JOIN ranks ON page = urls.id AND {IS_PUBLISHED}
         WHERE (state IN {_VISITED} OR pagerank NOTNULL) {"AND is_current" * only_current}
             AND (:part = '' OR instr(lower(url || ' ' || ifnull(title, '')), lower(:part)))
         ORDER BY {order} {"DESC" if descending else "ASC"} NULLS LAST, url
@@ -65,7 +64,7 @@ def describe_page(db: Connection, page: int) -> Row:
     query = f"""
         SELECT pages.*, {_SCORES},
             (SELECT count(*) + 1 FROM ranks AS other
-                WHERE {_LATEST} AND other.pagerank > scores.pagerank) AS position
+                WHERE {IS_PUBLISHED} AND other.pagerank > scores.pagerank) AS position
         FROM pages LEFT JOIN scores USING (url) WHERE url = (SELECT url FROM urls WHERE id = ?)"""
     return select(db, query, (page,))[0]
 
@@ -78,7 +77,7 @@ def page_links(db: Connection, page: int, *, incoming: bool, limit: int) -> tupl
         SELECT url, anchor, status, pagerank, {ID_IS_CURRENT} AS is_current,
             edges.flags & {LinkFlag.FOLLOWED} = 0 AS nofollow
         FROM edges CROSS JOIN urls ON id = {there} LEFT JOIN fetches USING (id)
-        LEFT JOIN ranks ON page = {there} AND {_LATEST}
+        LEFT JOIN ranks ON page = {there} AND {IS_PUBLISHED}
         WHERE {wanted} ORDER BY ifnull(status, 0) >= 400 DESC, pagerank DESC, url LIMIT ?"""
     (count,) = db.execute(f"SELECT count(*) FROM edges WHERE {wanted}", (page,)).fetchone()
     return count, select(db, query, (page, limit))
@@ -106,7 +105,7 @@ def start_title(db: Connection) -> str | None:
     return titles[0][0] if len(titles) == 1 else None
 
 
-def last_gathering(db: Connection) -> Row | None:
+def last_crawl_or_import(db: Connection) -> Row | None:
     """The latest run that brought pages in: its kind and when it was."""
     query = """
         SELECT kind, ifnull(finished_at, started_at) AS at FROM runs
@@ -118,11 +117,11 @@ def newest_data(db: Connection) -> str | None:
     """When the newest page was fetched, or else when the graph was imported."""
     if period := fetch_period(db):
         return period.last
-    run = last_gathering(db)
+    run = last_crawl_or_import(db)
     return run["at"] if run and run["kind"] == "import" else None
 
 
-def edition(db: Connection) -> tuple[object, ...]:
+def data_version(db: Connection) -> tuple[object, ...]:
     """Changes whenever a crawl, an import or a ranking writes."""
     runs = db.execute("SELECT max(id), count(finished_at) FROM runs").fetchone()
     return *runs, *(get_meta(db, key) for key in ("revision", "generation", "fetch_order"))

@@ -3,22 +3,21 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.storage.bulk import parse_integers, read_integers
-from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State
+from crawlrank.storage.codes import IMPORTED_OR_2XX, NO_DEPTH, LinkFlag, State
 from crawlrank.storage.crawl.resume import read_scores
-from crawlrank.storage.database import Connection
+from crawlrank.storage.database import IS_PUBLISHED, Connection
 from crawlrank.storage.queries.freshness import ID_IS_CURRENT
 
 # A page that names another as its canonical is its duplicate, once `rank` has accepted that.
 _SEARCHABLE = f"""
     FROM frontier JOIN urls USING (id) LEFT JOIN fetches USING (id) LEFT JOIN texts USING (id)
     WHERE frontier.id >= ? AND frontier.id < ?
-        AND (state = {State.IMPORTED:d} OR (state = {State.FETCHED:d} AND status / 100 = 2))
+        AND {IMPORTED_OR_2XX}
         AND redirect_to IS NULL AND noindex IS NOT 1 AND id NOT IN (SELECT id FROM copies)
         AND {ID_IS_CURRENT}
         AND NOT (canonical NOTNULL AND EXISTS (
@@ -29,17 +28,10 @@ _IN_ORDER = """FROM json_each(?) CROSS JOIN urls ON urls.id = value
     LEFT JOIN fetches ON fetches.id = value LEFT JOIN texts ON texts.id = value"""
 
 
-class Source(NamedTuple):
-    page: int
-    url: str
-    lang: str | None
-    title: str
-    text: str
-
-
-def read_sources(db: Connection, first: int, end: int) -> Iterator[Source]:
+def read_sources(db: Connection, first: int, end: int) -> Iterator[tuple[int, str, str, str, str]]:
+    """Page, URL, language, title and text."""
     query = f"SELECT id, url, lang, ifnull(title, ''), {_TEXT} {_SEARCHABLE}"
-    return map(Source._make, db.execute(query, (first, end)))
+    return db.execute(query, (first, end))
 
 
 def read_anchors(db: Connection, first: int, end: int) -> dict[int, Counter[str]]:
@@ -61,8 +53,8 @@ def read_anchors(db: Connection, first: int, end: int) -> dict[int, Counter[str]
 def read_orphans(db: Connection, size: int) -> NDArray[np.bool_]:
     """The ranked pages without inlinks, and the crawled ones that no click path leads to."""
     orphans = np.zeros(size, np.bool_)
-    table = """(SELECT page AS id, inlinks, state, depth FROM ranks JOIN frontier ON id = page
-        WHERE generation = (SELECT value FROM meta WHERE key = 'generation'))"""
+    table = f"""(SELECT page AS id, inlinks, state, depth FROM ranks JOIN frontier ON id = page
+        WHERE {IS_PUBLISHED})"""
     is_cut_off = (
         f"depth = {NO_DEPTH} AND state = {State.FETCHED:d} AND EXISTS (SELECT 1 FROM seeds)"
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from crawlrank.storage.bulk import Column, read_by_id
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.database import Connection
 
@@ -34,3 +35,11 @@ def read_answers(db: Connection, urls: Iterable[str]) -> Answers:
         FROM pages JOIN urls USING (url) JOIN frontier USING (id)
         LEFT JOIN hosts ON hosts.id = urls.host WHERE url = ? AND pages.state NOTNULL"""
     return {url: Answer(*row) for url in urls if (row := db.execute(query, (url,)).fetchone())}
+
+
+def url_of(db: Connection, page: int) -> str:
+    return str(db.execute("SELECT url FROM urls WHERE id = ?", (int(page),)).fetchone()[0])
+
+
+def urls_of(db: Connection, pages: Column) -> list[str]:
+    return [url for _, url in read_by_id(db, "urls", "url", pages)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from crawlrank.config.globs import url_matcher
-from crawlrank.storage.codes import State
+from crawlrank.storage.codes import IMPORTED_OR_2XX, State
 from crawlrank.storage.database import Connection, touch_graph
 
 
@@ -17,7 +17,7 @@ class Topic(NamedTuple):
 
 def add_to_topic(db: Connection, name: str, pages: Iterable[int], globs: Iterable[str]) -> None:
     db.execute("INSERT OR IGNORE INTO topics (name) VALUES (?)", (name,))
-    (topic,) = db.execute("SELECT id FROM topics WHERE name = ?", (name,)).fetchone()
+    topic = find_topic(db, name)
     db.executemany("INSERT OR IGNORE INTO topic_pages VALUES (?, ?)", ((topic, p) for p in pages))
     db.executemany("INSERT OR IGNORE INTO topic_globs VALUES (?, ?)", ((topic, g) for g in globs))
     touch_graph(db)
@@ -57,7 +57,6 @@ def any_rankable(db: Connection, pages: Iterable[int]) -> bool:
     """Whether one of the pages is a node of the graph, or may fold into one."""
     query = f"""
         SELECT 1 FROM frontier LEFT JOIN fetches USING (id) WHERE id = ?1 AND (
-            state = {State.IMPORTED:d} OR redirect_to NOTNULL
-            OR (state = {State.FETCHED:d} AND status BETWEEN 200 AND 299)
+            {IMPORTED_OR_2XX} OR redirect_to NOTNULL
             OR EXISTS (SELECT 1 FROM stand_ins WHERE page = ?1))"""
     return any(db.execute(query, (page,)).fetchone() for page in pages)

@@ -8,7 +8,7 @@ from crawlrank.storage.bulk import insert_rows, read_by_id
 from crawlrank.storage.codes import FOREIGN
 from crawlrank.storage.database import Connection, set_meta, transaction
 from crawlrank.storage.queries.listing import Row
-from crawlrank.storage.queries.urls import find_page
+from crawlrank.storage.queries.urls import find_page, urls_of
 from crawlrank.storage.results.topics import Topic, read_topics
 
 
@@ -44,10 +44,6 @@ def note_url(db: Connection, url: str) -> int:
 
 def add_seeds(db: Connection, urls: Iterable[str]) -> None:
     insert_rows(db, "REPLACE INTO seeds", [(note_url(db, url), True) for url in urls])
-
-
-def urls_of(db: Connection, pages: Sequence[int]) -> list[str]:
-    return [url for _, url in read_by_id(db, "urls", "url", pages)]
 
 
 def own_pages(db: Connection, pages: Sequence[int]) -> list[int]:

@@ -18,11 +18,11 @@ _ABOUT_THE_ADDRESS = ("orphan", "bad_sitemap_entry", "bad_hreflang")  # and not 
 @dataclass(frozen=True)
 class Findings:
     kind: str
-    subjects: Ints  # page ids, or indices into `labels`
+    targets: Ints  # page ids, or indices into `labels`
     sources: Ints  # 0 for none
     impacts: Floats
-    describe: Callable[[int, int], str]  # from a subject and a source
-    labels: Sequence[str] | None = None  # for subjects that are no pages
+    describe: Callable[[int, int], str]  # from a target and a source
+    labels: Sequence[str] | None = None  # for targets that are no pages
     are_links: bool = False
 
     def without(self, pages: Mask) -> "Findings":
@@ -31,9 +31,10 @@ class Findings:
             return self
         kept = ~pages[self.sources]
         if not (self.are_links or self.labels is not None or self.kind in _ABOUT_THE_ADDRESS):
-            kept &= ~pages[self.subjects]
-        columns = self.subjects[kept], self.sources[kept], self.impacts[kept]
-        return replace(self, subjects=columns[0], sources=columns[1], impacts=columns[2])
+            kept &= ~pages[self.targets]
+        return replace(
+            self, targets=self.targets[kept], sources=self.sources[kept], impacts=self.impacts[kept]
+        )
 
 
 class Finder:
@@ -43,23 +44,18 @@ class Finder:
         self.site = site
 
     @cached_property
-    def _counts_for_rank(self) -> Mask:
-        flags = self.site.ranked_flags
-        return np.asarray(self.site.links.flags & flags == flags)
-
-    @cached_property
     def link_worth(self) -> Floats:
         """What one followed link on each page would carry."""
         site = self.site
-        followed = np.maximum(site.count_links(self._counts_for_rank), 1)
+        followed = np.maximum(site.count_links(site.counts_for_rank), 1)
         return site.settings.damping * site.pageranks * site.folding.gives_outlinks / followed
 
     def links_into(self, wanted: Mask) -> tuple[Ints, Ints, Floats]:
         """Targets, sources and impacts."""
         links = self.site.links
         positions = np.flatnonzero(wanted[links.targets])
-        sources = self.site.holders(positions)
-        impacts = self.link_worth[sources] * self._counts_for_rank[positions]
+        sources = self.site.sources_at(positions)
+        impacts = self.link_worth[sources] * self.site.counts_for_rank[positions]
         return links.targets[positions], sources, impacts
 
     def links(

@@ -6,23 +6,23 @@ import numpy as np
 
 from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.config import limits
+from crawlrank.jobs.audit.faults import Faults
 from crawlrank.jobs.audit.findings import Finder, Findings
-from crawlrank.jobs.audit.symptoms import Symptoms
 from crawlrank.storage.codes import Flag
 from crawlrank.storage.queries import audits
 
 
-def check_links(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[Findings]:
+def check_links(find: Finder, faults: Faults, trapped: Mask) -> Iterator[Findings]:
     """A link is listed for the worst that happens to someone who follows it."""
     site, ends = find.site, find.site.destinations
-    pages, redirects, loops = site.pages, symptoms.redirects, symptoms.loops
-    broken = symptoms.broken[ends] & ~loops
-    soft_404 = (symptoms.soft_404 & ~trapped)[ends]
+    pages, redirects, loops = site.pages, faults.redirects, faults.loops
+    broken = faults.broken[ends] & ~loops
+    soft_404 = (faults.soft_404 & ~trapped)[ends]
     arrives = redirects & ~(loops | broken | soft_404)
     chains = arrives & redirects[pages.redirect_to]
     # Seeds are asked for by name. The seed flag passes along their redirects.
     is_seed = (pages.flags & Flag.SEED != 0) & ~site.mask(pages.redirect_to)
-    is_head = is_seed | symptoms.in_sitemap
+    is_head = is_seed | faults.in_sitemap
 
     def route(page: int) -> str:
         hops = [page]
@@ -33,35 +33,33 @@ def check_links(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[Fin
         cut_short = " -> ..." * bool(loops[page] and hops[-1] not in hops[:-1])
         return "redirects to " + " -> ".join(site.urls(hops[1:])) + cut_short
 
-    yield find.links("broken_link", broken, symptoms.final_fault, or_unlinked=is_seed)
+    yield find.links("broken_link", broken, faults.describe_destination, or_unlinked=is_seed)
     yield _invalid_links(find)
     yield find.links("redirect_loop", loops, route, or_unlinked=is_head)
     yield find.links("redirect_chain", chains, route, or_unlinked=is_head)
-    yield find.links("redirect_link", arrives & ~chains, symptoms.fault)
-    yield find.links("soft_404", soft_404, symptoms.final_fault, or_unlinked=is_head)
+    yield find.links("redirect_link", arrives & ~chains, faults.describe)
+    yield find.links("soft_404", soft_404, faults.describe_destination, or_unlinked=is_head)
     # Where a canonical hands the rank on, none is lost.
-    noindex = (pages.noindex & site.succeeded & ~redirects & ~symptoms.defers)[ends]
+    noindex = (pages.noindex & site.succeeded & ~redirects & ~faults.canonicalised)[ends]
     yield find.rank_lost(
-        "noindex_link", noindex & ~(soft_404 | broken | trapped), symptoms.final_fault
+        "noindex_link", noindex & ~(soft_404 | broken | trapped), faults.describe_destination
     )
-    yield find.rank_lost("blocked_link", symptoms.blocked[ends], symptoms.final_fault)
+    yield find.rank_lost("blocked_link", faults.blocked[ends], faults.describe_destination)
 
 
-def check_references(find: Finder, symptoms: Symptoms, trapped: Mask) -> Iterator[Findings]:
-    site, canonicals = find.site, symptoms.canonicals
+def check_references(find: Finder, faults: Faults, trapped: Mask) -> Iterator[Findings]:
+    site, canonicals = find.site, faults.canonicals
 
     def describe(page: int) -> str:
         named = int(canonicals[page])
-        if symptoms.ignored_canonical[page]:
+        if faults.ignored_canonical[page]:
             return f"names {site.url(named)}, as do most of the site's pages"
-        return f"names {site.url(named)}: {symptoms.fault(named)}"
+        return f"names {site.url(named)}: {faults.describe(named)}"
 
-    is_bad = symptoms.ignored_canonical | symptoms.unindexable[canonicals]
-    yield find.pages("bad_canonical", is_bad & ~trapped & ~symptoms.soft_404, describe)
-    yield _hreflangs(find, symptoms)
-    yield find.pages(
-        "bad_sitemap_entry", symptoms.in_sitemap & symptoms.unindexable, symptoms.fault
-    )
+    is_bad = faults.ignored_canonical | faults.unindexable[canonicals]
+    yield find.pages("bad_canonical", is_bad & ~trapped & ~faults.soft_404, describe)
+    yield _hreflangs(find, faults)
+    yield find.pages("bad_sitemap_entry", faults.in_sitemap & faults.unindexable, faults.describe)
 
 
 def _invalid_links(find: Finder) -> Findings:
@@ -77,18 +75,18 @@ def _invalid_links(find: Finder) -> Findings:
     )
 
 
-def _hreflangs(find: Finder, symptoms: Symptoms) -> Findings:
+def _hreflangs(find: Finder, faults: Faults) -> Findings:
     site = find.site
     sources, targets, is_default = audits.read_hreflangs(site.db)
     is_returned = np.isin(sources << 32 | targets, targets << 32 | sources)
     # An x-default may redirect each visitor to their language.
-    is_faulty = symptoms.unindexable[targets] & ~(symptoms.redirects[targets] & (is_default == 1))
-    is_bad = is_faulty | (symptoms.is_html[targets] & ~is_returned)
+    is_faulty = faults.unindexable[targets] & ~(faults.redirects[targets] & (is_default == 1))
+    is_bad = is_faulty | (faults.is_html[targets] & ~is_returned)
     # Search engines read only the links of the page that they index.
-    is_bad &= ~symptoms.unindexable[sources]
+    is_bad &= ~faults.unindexable[sources]
     sources, targets = sources[is_bad].astype(np.int32), targets[is_bad].astype(np.int32)
 
     def describe(page: int, _source: int) -> str:
-        return symptoms.fault(page) if symptoms.unindexable[page] else "no hreflang link back"
+        return faults.describe(page) if faults.unindexable[page] else "no hreflang link back"
 
     return Findings("bad_hreflang", targets, sources, site.pageranks[sources], describe)

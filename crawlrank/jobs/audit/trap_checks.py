@@ -37,7 +37,7 @@ def check_traps(find: Finder) -> tuple[Findings, Mask]:
     entrances[families[targets[entering]]] = sources[entering]  # the best is written last
     held = trapped & site.is_node
     # Where its pages are all folded into one outside, it has no rank but what its links take.
-    stakes = np.maximum(
+    totals = np.maximum(
         np.bincount(families[held], site.pageranks[held], len(traps)),
         np.bincount(families[targets[entering]], impacts[entering], len(traps)),
     ).astype(np.float64)
@@ -48,4 +48,4 @@ def check_traps(find: Finder) -> tuple[Findings, Mask]:
         return f"nothing new in {pages}; {counted(skipped, 'more URL')} skipped"
 
     numbers, names = np.arange(len(traps), dtype=np.int32), [trap["family"] for trap in traps]
-    return Findings("trap", numbers, entrances, stakes, describe, names), trapped
+    return Findings("trap", numbers, entrances, totals, describe, names), trapped

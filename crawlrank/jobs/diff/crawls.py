@@ -20,7 +20,8 @@ from crawlrank.jobs.site.coverage import coverage
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.crawl import history, resume
 from crawlrank.storage.database import Connection, get_meta
-from crawlrank.storage.queries import audits, freshness
+from crawlrank.storage.queries import freshness
+from crawlrank.storage.queries.urls import url_of
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ def _differences(
     for page, url in read_by_id(db, "urls", "url", pages):
         status, target = statuses.get(page), redirects.get(page)
         change, was, now = events.get(page, (None, status, status))
-        detail = reasons.get(page) or (target and f"redirects to {audits.url_of(db, target)}")
+        detail = reasons.get(page) or (target and f"redirects to {url_of(db, target)}")
         scores = old.item(page), new.item(page)
         difference = Difference(_change(change, was, now), url, was, now, *scores, detail)
         is_cut_off = page in cut_off and is_success(was) and is_success(now)

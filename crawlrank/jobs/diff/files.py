@@ -20,6 +20,7 @@ from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.crawl import history, resume
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries import audits, freshness, overview
+from crawlrank.storage.queries.urls import url_of
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class _File:
         self.db, self._home = db, home
         self.pages = {self.key(row[1]): _Page(*row) for row in history.read_outcomes(db)}
         for page, status in audits.read_kept(db).items():  # these go by their latest answer
-            key = self.key(audits.url_of(db, page))
+            key = self.key(url_of(db, page))
             self.pages[key] = self.pages[key]._replace(status=status, redirect_to=None)
         self.scores, self.unreached = current_standing(db)
         if (seen := coverage(db)).is_partial:
@@ -80,7 +81,7 @@ class _File:
         return url.removeprefix(self._home)
 
     def redirect(self, page: _Page) -> str:
-        return audits.url_of(self.db, page.redirect_to) if page.redirect_to else ""
+        return url_of(self.db, page.redirect_to) if page.redirect_to else ""
 
     def has_read(self, key: str) -> bool:
         """Whether the crawl knows all that the URL now leads to."""

@@ -16,7 +16,7 @@ from crawlrank.storage.queries.search_sources import links_among, page_shown_for
 _RERANKED = 200
 _MOST_MARKED = 1000
 _LINK = 0.2  # the similarity that a link either way stands for
-_PULL = 0.3  # the most that the logarithm of an unmarked page's score moves
+_LARGEST_MOVE = 0.3  # the most that the logarithm of an unmarked page's score moves
 
 
 def marked_pages(
@@ -50,7 +50,7 @@ def rerank(index: Index, scores: Numbers, liked: Pages, disliked: Pages) -> None
     if is_free.any():
         _, lifts = personalised(graph, *marks, UNMARKED, get_meta(index.db, "ranked_damping", 0.85))
         moves = np.log(lifts[is_free] / np.median(lifts[is_free]))
-        scores[pages[is_free]] *= np.exp(_PULL * moves / max(np.abs(moves).max(), 1e-4))
+        scores[pages[is_free]] *= np.exp(_LARGEST_MOVE * moves / max(np.abs(moves).max(), 1e-4))
     if len(matching := scores[scores > 0]):
         scores[liked] += np.sign(scores[liked]) * matching.max()
         scores[disliked] *= matching.min() / matching.max() / 2

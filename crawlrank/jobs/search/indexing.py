@@ -151,7 +151,7 @@ def _statistics(
     On the way it marks in `is_used` the terms that any page has.
     """
     marks = (terms.STOP_MARK, terms.NAME_MARK)
-    is_telling = np.array([not term.startswith(marks) for term in vocabulary])
+    is_content_word = np.array([not term.startswith(marks) for term in vocabulary])
     blocks = range(size // BLOCK + 1)
     having = np.zeros(len(vocabulary))
     lengths = np.zeros((3, len(blocks), BLOCK), np.float32)
@@ -160,9 +160,9 @@ def _statistics(
         is_used[ids] = True
         having += np.bincount(ids, postings["title"] | postings["text"] > 0, len(having))
         for row, field in enumerate(("title", "anchors", "text")):
-            counts = postings[field] * is_telling[ids]
+            counts = postings[field] * is_content_word[ids]
             lengths[row, block] = np.bincount(postings["page"], counts, BLOCK)
-    idf = tfidf.inverse_frequencies(pages, having) * is_telling
+    idf = tfidf.inverse_frequencies(pages, having) * is_content_word
     norms = np.zeros((len(blocks), BLOCK), np.float32)
     for block in blocks:
         ids, postings = search_index.read_block(db, block)

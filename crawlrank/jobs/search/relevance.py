@@ -14,9 +14,9 @@ from crawlrank.analysis.text import terms
 from crawlrank.jobs.search.index import Index
 
 RESCORED = 100  # the best pages, which are read again for proximity and similarity
-TRUSTED = 10  # those that are taken to be relevant
+FEEDBACK_PAGES = 10  # those that are taken to be relevant
 ADDED_TERMS = 40
-_FAINT = 0.4  # neighbours that are less alike than this in all pass on less than half
+_SMOOTHING = 0.4  # neighbours that are less alike than this in all pass on less than half
 _SCORED = 1000  # different words of a query; the postings of each are held in memory
 _PAIRED = 200  # words of a query, for proximity
 # What a page gains, at most, if the query is its name as written or folded, or such a label in it.
@@ -61,14 +61,14 @@ class Relevance:
         if not scores.any():
             return scores
         named = 1 + self._naming() * prior**2  # anybody can give a page a name
-        standing = named * prior
-        top = highest_positive(scores * standing, RESCORED)
+        boost = named * prior
+        top = highest_positive(scores * boost, RESCORED)
         scores[top] += self._proximity(top)
-        scores += self._expansion(scores * standing, liked) * scores.max()
+        scores += self._expansion(scores * boost, liked) * scores.max()
         # Pages that are alike should score alike (Diaz, 2005).
-        top = highest_positive(scores * standing, RESCORED)
+        top = highest_positive(scores * boost, RESCORED)
         similarity = nearest(self._index.vectors(top))
-        scores[top] += similarity @ scores[top] / (similarity.sum(axis=1) + _FAINT)
+        scores[top] += similarity @ scores[top] / (similarity.sum(axis=1) + _SMOOTHING)
         return scores * named
 
     def _proximity(self, pages: Pages) -> Numbers | float:
@@ -80,7 +80,7 @@ class Relevance:
 
     def _expansion(self, scores: Numbers, liked: Pages) -> Numbers:
         """Scores up to 1, for the telling terms of the pages that are taken as relevant."""
-        pages = liked if len(liked) else highest_positive(scores, TRUSTED)
+        pages = liked if len(liked) else highest_positive(scores, FEEDBACK_PAGES)
         shares = np.ones(len(pages)) if len(liked) else (scores[pages] / scores[pages[0]]) ** 3
         added = self._index.vectors(pages).centroid(shares, ADDED_TERMS)
         postings = self._index.postings([[term] for term in added])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.wording import counted
-from crawlrank.jobs.site.verdicts import is_broken
+from crawlrank.jobs.site.broken_links import is_broken
 from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries import audits

@@ -13,12 +13,13 @@ from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.analysis.ranking.pagerank import pagerank
 from crawlrank.config.settings import Settings
 from crawlrank.jobs.rank import build_graph
-from crawlrank.storage.bulk import Column, read_by_id
-from crawlrank.storage.codes import LinkFlag, State, Trait
+from crawlrank.storage.bulk import Column
+from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State, Trait
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.links import Links, read_links
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries import audits, snapshot
+from crawlrank.storage.queries.urls import url_of, urls_of
 from crawlrank.storage.remembered import settings_for
 from crawlrank.storage.results import paths
 
@@ -77,10 +78,10 @@ class RankedSite:
 
     @cached_property
     def graph(self) -> Graph:
-        return self.folding.graph(self.links, self.ranked_flags)
+        return self.folding.graph(self.links, self._ranked_flags)
 
     @property
-    def ranked_flags(self) -> int:
+    def _ranked_flags(self) -> int:
         return build_graph.required_flags(self.settings)
 
     @cached_property
@@ -97,12 +98,26 @@ class RankedSite:
         return self.pages.succeeded
 
     @cached_property
+    def is_imported(self) -> Mask:
+        return np.asarray(self.pages.state == State.IMPORTED)
+
+    @cached_property
+    def is_reached(self) -> Mask:
+        """By a click path from a seed."""
+        return np.asarray(self.depths != NO_DEPTH)
+
+    @cached_property
+    def counts_for_rank(self) -> Mask:
+        """By link."""
+        return np.asarray(self.links.flags & self._ranked_flags == self._ranked_flags)
+
+    @cached_property
     def not_current(self) -> Mask:
         return self.pathless | self.pages.refused
 
     @cached_property
     def is_html(self) -> Mask:
-        return self.succeeded & self.mask(audits.pages_with_text(self.db))
+        return self.succeeded & audits.read_is_html(self.db, self.size)
 
     @cached_property
     def traits(self) -> NDArray[np.uint8]:
@@ -113,10 +128,10 @@ class RankedSite:
         """The pages on which a new link would be followed."""
         is_nofollow = self.traits & Trait.NOFOLLOW != 0
         # A format-1 file does not say, so go by whether every link on the page is nofollow.
-        followed = self.count_links(self.links.flags & LinkFlag.FOLLOWED != 0)
+        followed = self.count_flagged(LinkFlag.FOLLOWED)
         is_unknown = self.traits & Trait.UNKNOWN != 0
         is_nofollow |= is_unknown & (followed == 0) & (np.diff(self.links.offsets) > 0)
-        return np.asarray((self.is_html & ~is_nofollow) | (self.pages.state == State.IMPORTED))
+        return np.asarray((self.is_html & ~is_nofollow) | self.is_imported)
 
     @cached_property
     def sites(self) -> Ints:
@@ -137,12 +152,15 @@ class RankedSite:
         before = np.searchsorted(np.flatnonzero(wanted), self.links.offsets)
         return np.diff(before).astype(np.int32)
 
-    def holders(self, positions: Column) -> Ints:
+    def count_flagged(self, flag: int) -> Ints:
+        return self.count_links(self.links.flags & flag != 0)
+
+    def sources_at(self, positions: Column) -> Ints:
         """The page that holds each of these links."""
         return (np.searchsorted(self.links.offsets, positions, "right") - 1).astype(np.int32)
 
     def url(self, page: int) -> str:
-        return audits.url_of(self.db, int(page))
+        return url_of(self.db, page)
 
     def urls(self, pages: Column) -> list[str]:
-        return [url for _, url in read_by_id(self.db, "urls", "url", pages)]
+        return urls_of(self.db, pages)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from crawlrank.analysis.arrays import Ints
 from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.analysis.ranking.threads import cores
-from crawlrank.analysis.text.phrases import Subject, names_in
+from crawlrank.analysis.text.phrases import Profile, names_in
 from crawlrank.analysis.text.prose import opening
 from crawlrank.analysis.text.similarity import Comparer, Texts, Weighting
 from crawlrank.analysis.text.terms import stated_language
@@ -28,20 +28,20 @@ _BYTES_AT_ONCE = 2_000_000
 _MOST_THREADS = 4
 _ANCHORS = 3
 _HEADING_REPEATS = 2
-_NAMESAKES = 2  # a heading on more pages, such as "Introduction" or the site's name, names none
+_MOST_USES = 2  # a heading on more pages, such as "Introduction" or the site's name, names none
 
 
-class Likeness(NamedTuple):
+class Comparison(NamedTuple):
     """The arrays go with `pages`, which are those in the target's language."""
 
     target: int
-    subject: Subject
+    profile: Profile
     pages: Ints
     similarity: NDArray[np.float32]
     names_it: Mask
 
 
-def compare(site: RankedSite, targets: list[int], pages: Ints) -> list[Likeness]:
+def compare(site: RankedSite, targets: list[int], pages: Ints) -> list[Comparison]:
     """Each of the pages must have a text. Across languages, every word would seem rare."""
     everyone = sorted({*pages.tolist(), *targets})
     urls = dict(zip(everyone, site.urls(everyone), strict=True))
@@ -53,21 +53,21 @@ def compare(site: RankedSite, targets: list[int], pages: Ints) -> list[Likeness]
     for page in pages.tolist():
         groups[stated[page] or usual].append(page)
 
-    found: dict[int, Likeness] = {}
+    found: dict[int, Comparison] = {}
     for language, group in groups.items():
         if some := [target for target in targets if (stated[target] or usual) == language]:
             # By URL, so that the result does not depend on the order of fetching.
             sample = sorted(group, key=urls.__getitem__)[:: len(group) // _SAMPLED_PAGES + 1]
-            weighting, headings = _survey(site, sample, is_whole=len(sample) == len(group))
-            subjects = [_subject(site, target, weighting, headings) for target in some]
+            weighting, headings = _frequencies(site, sample, is_whole=len(sample) == len(group))
+            profiles = [_profile(site, target, weighting, headings) for target in some]
             members = np.array(group, np.int32)
-            scanned = _scan(site, members, subjects, weighting)
-            for target, subject, *arrays in zip(some, subjects, *scanned, strict=True):
-                found[target] = Likeness(target, subject, members, *arrays)
+            scanned = _scan(site, members, profiles, weighting)
+            for target, profile, *arrays in zip(some, profiles, *scanned, strict=True):
+                found[target] = Comparison(target, profile, members, *arrays)
     return [found[target] for target in targets if target in found]
 
 
-def _survey(
+def _frequencies(
     site: RankedSite, sample: list[int], *, is_whole: bool
 ) -> tuple[Weighting, Counter[str]]:
     """How common each word is, and each heading."""
@@ -80,26 +80,26 @@ def _survey(
     return Weighting(Texts(leads), is_whole=is_whole), headings
 
 
-def _subject(site: RankedSite, page: int, weighting: Weighting, headings: Counter[str]) -> Subject:
+def _profile(site: RankedSite, page: int, weighting: Weighting, headings: Counter[str]) -> Profile:
     """A file such as a PDF is known by its name and by the anchors that lead to it."""
     title, h1, text = suggestions.description_of(site.db, page)
     anchors = suggestions.common_anchors(site.db, page, _ANCHORS)
     if not (title or h1):
         name = site.url(page).partition("?")[0].rstrip("/").rpartition("/")[2]
         title = unquote(name.rpartition(".")[0] or name).replace("_", " ").replace("-", " ")
-    own = [name for name in (*names_in(h1), *names_in(title)) if headings[name] <= _NAMESAKES]
+    own = [name for name in (*names_in(h1), *names_in(title)) if headings[name] <= _MOST_USES]
     wording = "\n".join([*own * _HEADING_REPEATS, text or "\n".join(anchors)]).encode()
-    return Subject.of(own, anchors, text, weighting.vector(opening(wording)))
+    return Profile.of(own, anchors, text, weighting.vector(opening(wording)))
 
 
 def _scan(
-    site: RankedSite, pages: Ints, subjects: list[Subject], weighting: Weighting
+    site: RankedSite, pages: Ints, profiles: list[Profile], weighting: Weighting
 ) -> tuple[NDArray[np.float32], Mask]:
-    """A row for each subject: the pages' similarities, and whether they name it."""
-    rows = [row for row, subject in enumerate(subjects) for _ in subject.names]
-    names = [name for subject in subjects for _, name in subject.names]
-    comparer = Comparer(weighting, [subject.vector for subject in subjects], names)
-    similarity = np.zeros((len(subjects), len(pages)), np.float32)
+    """A row for each profile: the pages' similarities, and whether they name it."""
+    rows = [row for row, profile in enumerate(profiles) for _ in profile.names]
+    names = [name for profile in profiles for _, name in profile.names]
+    comparer = Comparer(weighting, [profile.vector for profile in profiles], names)
+    similarity = np.zeros((len(profiles), len(pages)), np.float32)
     names_it = np.zeros(similarity.shape, np.bool_)
 
     def scan(first: int, encoded: list[bytes]) -> None:

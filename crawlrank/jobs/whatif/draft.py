@@ -33,10 +33,10 @@ class Draft:
         self._kept = np.ones(len(site.links.targets), np.bool_)
 
     def add(self, source: int, target: int) -> None:
-        site, source = self.site, self._holder(source)
+        site, source = self.site, self._edited_page(source)
         node_of, names = site.folding.node_of, self._names(source, target)
         held = self._links_on(source)
-        held = held[site.links.flags[held] & site.ranked_flags == site.ranked_flags]
+        held = held[site.counts_for_rank[held]]
         if not site.may_link[source]:
             log.warning("%s carries no rank, since every link on that page is nofollow", names)
         elif site.pathless[target]:
@@ -50,7 +50,7 @@ class Draft:
         self._added[source, target] = None
 
     def remove(self, source: int, target: int) -> None:
-        site, source = self.site, self._holder(source)
+        site, source = self.site, self._edited_page(source)
         held = self._links_on(source)
         targets, node_of = site.links.targets[held], site.folding.node_of
         named = held[targets == target]
@@ -71,7 +71,7 @@ class Draft:
         """The changed site, and the pages that a crawl would no longer fetch."""
         site = self.site
         pages = replace(site.pages, **{k: v.copy() for k, v in vars(site.pages).items()})
-        pages.state[self.dropped & (pages.state == State.IMPORTED)] = State.NEW
+        pages.state[self.dropped & site.is_imported] = State.NEW
         for column in (pages.status, pages.redirect_to, pages.canonical):
             column[self.dropped] = 0
         links = self._links(self.dropped)
@@ -103,10 +103,10 @@ class Draft:
         starts = reachability.needs_no_path(db, self.site.pages) | self.site.mask(given_seeds(db))
         return reachability.spread(reachability.ways(db, pages, links, followed), starts)
 
-    def _holder(self, named: int) -> int:
+    def _edited_page(self, named: int) -> int:
         """The page that someone who opens this URL would edit."""
         site, page = self.site, int(self.site.destinations[named])
-        if not (site.succeeded[page] or site.pages.state[page] == State.IMPORTED):
+        if not (site.succeeded[page] or site.is_imported[page]):
             raise CrawlrankError(f"{site.url(named)} holds no links: it was not fetched with a 2xx")
         if site.succeeded[page] and not site.is_html[page]:
             raise CrawlrankError(f"{site.url(named)} holds no links: it is not an HTML page")

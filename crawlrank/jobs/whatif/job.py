@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Ints
+from crawlrank.analysis.arrays import Ints, highest
 from crawlrank.analysis.ranking.derived_graphs import inlink_counts, sources_of
 from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.config.errors import CrawlrankError
@@ -13,7 +13,6 @@ from crawlrank.config.wording import counted
 from crawlrank.jobs.lookup import required_page
 from crawlrank.jobs.site.ranked import RankedSite
 from crawlrank.jobs.whatif.draft import Draft
-from crawlrank.storage.codes import NO_DEPTH
 from crawlrank.storage.database import Connection
 from crawlrank.storage.formats.edits import Edit
 from crawlrank.storage.queries.listing import Listing
@@ -37,13 +36,13 @@ def whatif(db: Connection, edits: Sequence[Edit], limit: int) -> Listing:
     draft.warn_of_surviving_links(after)
 
     is_page = before.is_node | after.is_node
-    if (before.depths[1:] != NO_DEPTH).any():
-        stranded = (before.depths != NO_DEPTH) & (after.depths == NO_DEPTH)
+    if before.is_reached[1:].any():
+        unreached = before.is_reached & ~after.is_reached
     else:  # an imported graph has no seeds
-        stranded = _has_inlinks(before) & ~_has_inlinks(after)
-    cut_off = is_page & (stranded | unfetched) & ~draft.dropped
+        unreached = _has_inlinks(before) & ~_has_inlinks(after)
+    cut_off = is_page & (unreached | unfetched) & ~draft.dropped
     old, new = (site.pageranks * site.is_node for site in (before, after))
-    _name(before, before.ids[cut_off][np.argsort(-old[cut_off], kind="stable")])
+    _warn_of_cut_off(before, before.ids[cut_off][highest(old[cut_off])])
 
     def note(page: int) -> str | None:
         if draft.dropped[page]:
@@ -57,7 +56,7 @@ def whatif(db: Connection, edits: Sequence[Edit], limit: int) -> Listing:
         return None if before.is_node[page] else "no longer folded"
 
     listed = np.flatnonzero(is_page)
-    listed = listed[np.argsort(-np.abs(new - old)[listed], kind="stable")][: limit or None]
+    listed = listed[highest(np.abs(new - old)[listed], limit)]
     numbers = (column[listed].tolist() for column in (old, new, new - old))
     rows = zip(before.urls(listed), *numbers, map(note, listed.tolist()), strict=True)
     return Listing(("url", "before", "after", "change", "note"), rows)
@@ -69,7 +68,7 @@ def _has_inlinks(site: RankedSite) -> Mask:
     return site.mask(site.folding.pages[inlink_counts(graph) > to_itself])
 
 
-def _name(site: RankedSite, cut_off: Ints) -> None:
+def _warn_of_cut_off(site: RankedSite, cut_off: Ints) -> None:
     if len(cut_off):
         more = f" and {len(cut_off) - _NAMED:,} more" * (len(cut_off) > _NAMED)
         urls = ", ".join(site.urls(cut_off[:_NAMED]))

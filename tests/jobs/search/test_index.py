@@ -1,5 +1,7 @@
 import random
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -74,3 +76,12 @@ def test_a_graph_without_text_says_so(cli):
     crawlrank.load("graph.db", links=[(1, 2)])
     result = cli("search", "graph.db", "tea")
     assert result.code == 1 and "holds no text" in result.err
+
+
+def test_a_plain_search_imports_neither_numba_nor_scipy(corpus):
+    corpus({"a": "green tea", "b": "black tea"})
+    script = (
+        "import sys, crawlrank; assert crawlrank.open('corpus.db').search('green tea');"
+        "sys.exit(bool({'numba', 'scipy'} & sys.modules.keys()))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

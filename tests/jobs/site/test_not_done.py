@@ -6,7 +6,7 @@ import pytest
 
 import crawlrank
 from crawlrank.config.causes import Cause
-from crawlrank.jobs.site.verdicts import is_broken
+from crawlrank.jobs.site.broken_links import is_broken
 from crawlrank.storage.database import connect
 from tests.jobs.planted import sitemap
 from tests.servers import Reply, page, prose, redirect

@@ -9,7 +9,7 @@ import crawlrank
 from crawlrank.analysis.duplicates.shingles import word_hashes, word_spans
 from crawlrank.analysis.ranking.derived_graphs import from_edges
 from crawlrank.analysis.ranking.gains import Gains
-from crawlrank.analysis.text.phrases import Fit, Subject, names_in
+from crawlrank.analysis.text.phrases import Fit, Profile, names_in
 from crawlrank.analysis.text.similarity import Comparer, Texts, Weighting
 from tests.jobs.planted import NOINDEX
 from tests.servers import page, prose, redirect
@@ -127,7 +127,7 @@ def test_spans_go_with_the_words():
         ("It is said that oolongs keep well.", "oolongs"),
         ("An example:\n\nif oolong:\n    brew(porcelain gaiwan) = 1;\n\nOolong\n", None),
         ("Options:\n  -o  brew some oolong for each of the guests and exit", None),
-        ("To make the tea, all that you need to do is to run oolong.py twice.", None),
+        ("To make the tea, all that you priority to do is to run oolong.py twice.", None),
         ("The gaiwan is a word with more senses than one.", None),
         ("This was first put right by Tom Lane, last year.", None),
     ],
@@ -135,8 +135,8 @@ def test_spans_go_with_the_words():
 def test_an_anchor_is_prose_about_the_page(text, anchor):
     own = "Tom Lane warms the porcelain gaiwan. Fill the porcelain gaiwan, says Tom Lane. Gaiwan!"
     weighting = Weighting(Texts([b"the fill says warms", b"other"]), is_whole=False)
-    subject = Subject.of(["Oolong"], ["gaiwan"], own, weighting.vector(own.encode()))
-    assert subject.anchor_in(text, [], Fit.KEY_WORDS, 0.04) == anchor
+    profile = Profile.of(["Oolong"], ["gaiwan"], own, weighting.vector(own.encode()))
+    assert profile.anchor_in(text, [], Fit.KEY_WORDS, 0.04) == anchor
 
 
 def test_an_aside_does_not_cut_a_name_short():

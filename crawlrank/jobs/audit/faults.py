@@ -9,9 +9,9 @@ from crawlrank.analysis.arrays import Ints
 from crawlrank.analysis.ranking.folding import Mask, believable
 from crawlrank.analysis.text import soft_404
 from crawlrank.config.causes import Cause
+from crawlrank.jobs.site.broken_links import is_broken
 from crawlrank.jobs.site.coverage import UNVISITED
 from crawlrank.jobs.site.ranked import RankedSite
-from crawlrank.jobs.site.verdicts import is_broken
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import Flag, LinkFlag, State, Trait
 from crawlrank.storage.queries import audits
@@ -22,13 +22,13 @@ _DOWNLOAD = re.compile(
 )
 
 
-class Symptoms:
+class Faults:
     def __init__(self, site: RankedSite) -> None:
         self.site = site
         pages = site.pages
-        self._faults, self._kept = audits.read_faults(site.db), audits.read_kept(site.db)
+        self._failures, self._kept = audits.read_failures(site.db), audits.read_kept(site.db)
         self.in_sitemap = pages.flags & Flag.IN_SITEMAP != 0
-        banned = [page for page, (cause, _) in self._faults.items() if cause == Cause.ROBOTS]
+        banned = [page for page, (cause, _) in self._failures.items() if cause == Cause.ROBOTS]
         self.blocked = (pages.state == State.ROBOTS) | site.mask(banned)
         # A URL that only lost a tracking parameter was never asked for.
         self.redirects = (pages.redirect_to != 0) & (pages.state != State.ALIAS)
@@ -41,11 +41,11 @@ class Symptoms:
 
     @property
     def soft_404(self) -> Mask:
-        return self._hollow_pages[0]
+        return self._soft_404_and_empty[0]
 
     @property
     def empty(self) -> Mask:
-        return self._hollow_pages[1]
+        return self._soft_404_and_empty[1]
 
     @cached_property
     def broken(self) -> Mask:
@@ -56,7 +56,7 @@ class Symptoms:
             for external in (False, True):
                 same = is_error & (status == code) & (is_external == external)
                 broken[same] = is_broken(code, None, external=external)
-        for page, (cause, _) in self._faults.items():
+        for page, (cause, _) in self._failures.items():
             broken[page] = is_broken(status.item(page), cause, external=is_external.item(page))
         for page, now in self._kept.items():  # it worked before, so only an error status counts
             broken[page] = is_broken(now, None, external=False)
@@ -83,13 +83,13 @@ class Symptoms:
     @cached_property
     def ignored_canonical(self) -> Mask:
         site = self.site
-        is_node = site.succeeded | (site.pages.state == State.IMPORTED)
+        is_node = site.succeeded | site.is_imported
         return np.asarray(
             (self.canonicals != 0) & (believable(site.pages.canonical, is_node, site.sites) == 0)
         )
 
     @cached_property
-    def defers(self) -> Mask:
+    def canonicalised(self) -> Mask:
         """The pages that leave their place to a canonical.
 
         One on a site that was not crawled does not count: a preview of a site names the live one
@@ -102,16 +102,17 @@ class Symptoms:
     @cached_property
     def unindexable(self) -> Mask:
         """No canonical, hreflang link or sitemap should name these."""
-        refused = self.blocked | self.site.pages.noindex
-        return np.asarray(self.broken | self.redirects | self.soft_404 | refused | self.defers)
+        declined = self.blocked | self.site.pages.noindex | self.canonicalised
+        return np.asarray(self.broken | self.redirects | self.soft_404 | declined)
 
-    def fault(self, page: int) -> str:
+    def describe(self, page: int) -> str:
         """Why the page is unindexable."""
         pages = self.site.pages
         if self.broken[page]:
             if page in self._kept:
                 return f"HTTP {self._kept[page]}"
-            return self._faults[page][1] if page in self._faults else f"HTTP {pages.status[page]}"
+            failure = self._failures.get(page)
+            return failure[1] if failure else f"HTTP {pages.status[page]}"
         if self.redirects[page]:
             status = pages.status[page]
             how = f"HTTP {status}" if status // 100 == 3 else "a refresh"
@@ -124,14 +125,14 @@ class Symptoms:
             return "noindex"
         return f"its canonical is {self.site.url(pages.canonical[page])}"
 
-    def final_fault(self, page: int) -> str:
+    def describe_destination(self, page: int) -> str:
         """The same for the page where its redirects end."""
         end = int(self.site.destinations[page])
         lead = "" if end == page else f"redirects to {self.site.url(end)}: "
-        return lead + self.fault(end)
+        return lead + self.describe(end)
 
     @cached_property
-    def _hollow_pages(self) -> tuple[Mask, Mask]:
+    def _soft_404_and_empty(self) -> tuple[Mask, Mask]:
         site = self.site
         missing, waiting, blank = [], [], []
         for page, title, h1, text in audits.read_headings(site.db, soft_404.LONGEST_BYTES):
@@ -142,7 +143,7 @@ class Symptoms:
             elif text and soft_404.awaits_scripts(text):
                 waiting.append(page)
         # Frames, image maps and picture menus are content, though they have no words.
-        has_links = site.count_links(site.links.flags & LinkFlag.IN_CONTENT != 0) > 0
+        has_links = site.count_flagged(LinkFlag.IN_CONTENT) > 0
         is_shell = site.traits & (Trait.SCRIPT | Trait.PICTURES) == Trait.SCRIPT
         is_shell |= site.traits == Trait.UNKNOWN
         empty = site.mask(waiting) | (site.mask(blank) & is_shell & ~has_links)
