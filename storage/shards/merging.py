@@ -17,7 +17,7 @@ from crawlrank.storage.crawl.links import pack_links, read_links
 from crawlrank.storage.database import Connection, connect, get_meta, set_meta, transaction
 
 # The tables whose rows are simply taken over, each with its columns that hold page ids.
-_PAGE_COLUMNS = {
+COPIED_TABLES = {
     "fetches": ("id", "redirect_to", "canonical"),
     **document.TABLES,
     "sitemap_hreflangs": ("source", "target"),
@@ -67,7 +67,7 @@ class Merger:
                 links = read_links(shard, len(ids))
                 sources = np.repeat(ids, np.diff(links.offsets))
                 pack_links(db, sources, ids[links.targets], links.flags)
-                for table, columns in _PAGE_COLUMNS.items():
+                for table, columns in COPIED_TABLES.items():
                     self._copy(table, columns, number, get_meta(shard, "generation"))
                 seeds = [(ids.item(page), given) for page, _, given in resume.read_seeds(shard)]
                 db.executemany(
