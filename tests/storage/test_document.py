@@ -23,7 +23,7 @@ def by(author):
     def route(request):
         if request.headers.get("If-None-Match") == author:
             return Reply(status=304)
-        return Reply(prose(1, 300), headers={"X-Author": author, "ETag": author})
+        return Reply(prose(1, 300), headers={"X-Writer": author, "ETag": author})
     return route
 
 def authors(file):
@@ -64,7 +64,7 @@ def test_a_new_field_takes_two_files_and_a_migration(serve, crawl, tmp_path):
     site.stop()
     copy = Path(shutil.copytree(CHECKOUT / "crawlrank", tmp_path / "next" / "crawlrank"))
     insert(copy / "storage/document.py", "\ndef columns", "    author: str | None = _column(None)")
-    reading = '        self.author = headers.get("x-author", [None])[0]'
+    reading = '        self.author = headers.get("x-writer", [None])[0]'
     insert(
         copy / "crawler/extract/directives.py", '        for value in headers.get("link"', reading
     )
