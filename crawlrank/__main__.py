@@ -1,7 +1,7 @@
 """The entry point."""
 
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from importlib import import_module
 
 
@@ -9,8 +9,12 @@ def main() -> None:
     # The workers take longest to load, so a crawl has them start before anything else does.
     words = [word for word in sys.argv[1:] if word != "--quiet"]
     is_crawl = words[:1] == ["crawl"] and not {"-h", "--help", "--ray"} & set(words)
-    forkserver = import_module("crawlrank.crawler.workers.forkserver") if is_crawl else None
-    with forkserver.FORKSERVER.in_use() if forkserver else nullcontext():
+    with ExitStack() as stack:
+        if is_crawl:
+            from crawlrank.crawler.workers.forkserver import FORKSERVER
+
+            FORKSERVER.start_as_copy()
+            stack.enter_context(FORKSERVER.in_use())
         import_module("crawlrank.cli.main").main()
 
 

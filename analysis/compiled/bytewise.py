@@ -5,6 +5,7 @@
 
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 STRIDE = 16
@@ -16,7 +17,7 @@ def distance_to(_, data, index, byte):
     """How far from `index` the byte first stands, or STRIDE. That many bytes must follow."""
 
     def build(context, builder, signature, args):
-        start = context.make_array(data)(context, builder, args[0]).data
+        start = cgutils.create_struct_proxy(data)(context, builder, value=args[0]).data
         address = builder.bitcast(builder.gep(start, [args[1]]), _BYTES.as_pointer())
         first = ir.Constant(ir.IntType(32), 0)
         one = builder.insert_element(_BYTES(None), builder.trunc(args[2], _BYTES.element), first)

@@ -4,8 +4,6 @@ Numba does not vectorise a loop of four steps by itself. Here a kernel is writte
 one column: `load` gives a plain float when the width is 1, and otherwise a vector that supports
 +, - and *, also with a float on the right. The width is the length of a tuple, `lanes`, because
 that is known at compile time.
-
-This code is compiled into `push.py`: after changing it, touch that file to renew Numba's cache.
 """
 
 # Numba's extension interface has no types.
@@ -16,6 +14,7 @@ import operator
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from crawlrank.analysis.arrays import Floats
@@ -86,7 +85,7 @@ def if_less(_, left, right, then, otherwise):
 
 
 def _address(context, builder, array, args, value):
-    data = context.make_array(array)(context, builder, args[0]).data
+    data = cgutils.create_struct_proxy(array)(context, builder, value=args[0]).data
     first = builder.gep(data, [builder.mul(args[1], args[1].type(getattr(value, "width", 1)))])
     return builder.bitcast(first, context.get_value_type(value).as_pointer())
 

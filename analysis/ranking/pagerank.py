@@ -23,8 +23,9 @@ from crawlrank.analysis.compiled.lanes import aligned_zeros
 from crawlrank.analysis.ranking import pagerank_kernels
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.analysis.ranking.peers import Peers
-from crawlrank.analysis.ranking.threads import Stripes, Team, cores
+from crawlrank.analysis.ranking.threads import Stripes, Team
 from crawlrank.config.errors import CrawlrankError, UsageError
+from crawlrank.config.settings import cores
 
 TOLERANCE = 1e-9
 MAX_SWEEPS = 100_000

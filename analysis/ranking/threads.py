@@ -1,6 +1,5 @@
 """Sharing a pass over a graph between threads, with the same result on any number of cores."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
@@ -18,12 +17,6 @@ MIN_LINKS_TO_SPLIT = 500_000
 # More stripes even out the work but cut more links, and a link between parts takes effect a sweep
 # late: cnr-2000 needs 46 sweeps with 2 and 74 with 16.
 STRIPES_PER_PART = 2
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 class Team:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.arrays import Ints
+from crawlrank.analysis.compiled.borrowing import borrow
 from crawlrank.analysis.compiled.jit import kernel, loop, wide
 from crawlrank.storage.codes import Flag, LinkFlag, State
 
@@ -78,6 +79,7 @@ def _promote(rows: Rows, roots: Ints, page: int) -> None:
 @loop
 def push(rows: Rows, roots: Ints, pages: Ints) -> int:
     """Returns how many were not queued already."""
+    rows, roots = borrow((rows, roots))
     added = 0
     for page in pages:
         added += rows[page]["before"] == 0
@@ -87,6 +89,7 @@ def push(rows: Rows, roots: Ints, pages: Ints) -> int:
 
 @loop
 def pop(rows: Rows, roots: Ints, host: int) -> int:
+    rows, roots = borrow((rows, roots))
     top = roots[host]
     page, paired = wide(rows[top]["child"]), wide(0)
     rows[top]["child"] = rows[top]["before"] = 0
@@ -109,6 +112,7 @@ def reach(
     rows: Rows, roots: Ints, pages: Ints, link_flags: bytes, flags: int, depth: int, hops: int
 ) -> NDArray[np.int64]:
     """Note a path to each page. Returns the positions of those that the rules must judge anew."""
+    rows, roots = borrow((rows, roots))
     to_judge, count = np.empty(len(pages), np.int64), 0
     for index in range(len(pages)):
         row = rows[pages[index]]
@@ -142,6 +146,7 @@ def pay(
 
     Priorities rise by `interest` times the share, and at least to `floor`.
     """
+    rows, roots = borrow((rows, roots))
     paid, count = np.empty(len(pages), np.int64), 0
     for index in range(len(pages)):
         page = pages[index]

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
+from crawlrank.analysis.compiled.startup import hide_optional_packages
 from crawlrank.cli import exchange, jobs, listings, search, site, topics, web
 from crawlrank.cli.display import be_quiet, say, say_failure, show_messages
 from crawlrank.config.errors import CrawlrankError, Incomplete, UsageError
@@ -99,7 +100,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads only slow the start
-    gc.set_threshold(100_000)  # collecting more often only walks the imported modules
+    gc.set_threshold(300_000)  # collecting more often only walks the imported modules
+    hide_optional_packages()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Everything is closed by now, and unloading Numba in an orderly way would only add time.

@@ -4,6 +4,7 @@ An anchor is better for having words, then for being in the content, then for na
 page rather than a fragment, then for being longer.
 """
 
+from crawlrank.analysis.compiled.borrowing import borrow
 from crawlrank.analysis.compiled.jit import loop, wide
 from crawlrank.config import limits
 from crawlrank.crawler.extract.html import vocabulary as v
@@ -60,6 +61,9 @@ def merge_links(
     document: int,
 ) -> int:
     """Move one row for each distinct href to the front, and write out the hrefs and anchors."""
+    source, entities, links, slots, out, cursors = borrow(
+        (source, entities, links, slots, out, cursors)
+    )
     count, hints, hrefs = 0, 0, out[HREFS]
     for link in links:
         start = end = wide(cursors[HREFS, SIZE])

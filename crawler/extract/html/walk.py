@@ -1,5 +1,6 @@
 """The pass over a document: what is main text, where the links are, and which metadata counts."""
 
+from crawlrank.analysis.compiled.borrowing import borrow
 from crawlrank.analysis.compiled.jit import loop, wide
 from crawlrank.crawler.extract.html import vocabulary as v
 from crawlrank.crawler.extract.html.controls import asks_to_confirm, marks_of
@@ -67,6 +68,9 @@ def walk(
     document: int,
 ) -> tuple[int, int]:
     """The number of links, or GAVE_UP; and the document's traits, such as MAIN and PASSWORD."""
+    source, words, entities, stack, spans, links, out, cursors = borrow(
+        (source, words, entities, stack, spans, links, out, cursors)
+    )
     index = depth = count = wide(0)
     link_depth = heading_depth = 0  # of the elements whose text is being read
     leaves_page = False  # of that link

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from crawlrank.analysis.arrays import Ints
 from crawlrank.analysis.ranking.folding import Mask
-from crawlrank.analysis.ranking.threads import cores
 from crawlrank.analysis.text.phrases import Profile, names_in
 from crawlrank.analysis.text.prose import opening
 from crawlrank.analysis.text.similarity import Comparer, Texts, Weighting
 from crawlrank.analysis.text.terms import stated_language
+from crawlrank.config.settings import cores
 from crawlrank.jobs.site.ranked import RankedSite
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.queries import suggestions
