@@ -1,1 +1,1 @@
-"""A crawl in shards, each an ordinary crawler with a file of its own. Only `runtime` knows Ray."""
+"""A crawl in shards, each an ordinary crawler with a file of its own. Only `runtime` loads Ray."""

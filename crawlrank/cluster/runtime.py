@@ -1,6 +1,5 @@
 """Ray: the connection, placement, actors and their restarts."""
 
-import logging
 import os
 import re
 import socket
@@ -8,43 +7,43 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from crawlrank.cluster.actors import Actor, Runtime, Unreachable
+from crawlrank.cluster.ray_guard import init_guarded
 from crawlrank.config.errors import CrawlrankError, UsageError
 
 T = TypeVar("T")
 
 _CONNECT_SECONDS, _PLACE_SECONDS = 10, 60
-_SLIVER = 0.0001  # the least of a resource that Ray hands out
+_MINIMUM = 0.0001  # the least of a resource that Ray hands out
 
 # A local cluster's processes die with the thread that started them, so that one must last.
-_KEEPER = ThreadPoolExecutor(1, "ray")
-_TURN = threading.Lock()
+_RAY_THREAD = ThreadPoolExecutor(1, "ray")
+_LOCK = threading.Lock()
 _users: list[str] = []  # of the connection that we made, each by the address it asked for
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Runtime]:
     """If the program is connected to Ray already, that connection is used, and stays."""
-    with _TURN:
+    with _LOCK:
         ray = _import_ray()
         if _users and address != _users[0]:
             raise CrawlrankError(f"this program is still using Ray at {_users[0]}")
         is_ours = bool(_users) or not ray.is_initialized()
         _users.extend([address] * is_ours)
     try:
-        _KEEPER.submit(_connect, ray, address).result()
+        _RAY_THREAD.submit(_connect, ray, address).result()
         yield _Ray(ray)
     finally:
-        with _TURN:
+        with _LOCK:
             del _users[: int(is_ours)]
             if is_ours and not _users:
-                _KEEPER.submit(ray.shutdown).result()
+                _RAY_THREAD.submit(ray.shutdown).result()
 
 
 def _import_ray() -> Any:
@@ -60,33 +59,15 @@ def _connect(ray: Any, address: str) -> None:
     if ray.is_initialized():
         return
     if address not in ("local", "auto"):
-        _knock(address)
-    options = {"include_dashboard": False} if address == "local" else {}
+        _require_listener(address)
     try:
-        with (
-            # Ray has no options for these. It would write down the command line, with any
-            # password in it, and print every call that it retries on standard output.
-            patch("ray._private.utils.get_entrypoint_name", return_value="crawlrank", create=True),
-            patch("ray._private.worker.listen_error_messages", create=True),
-            _on_loopback() if address == "local" else nullcontext(),
-        ):
-            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
+        init_guarded(ray, address)
     except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = " ".join(str(error).split())
         raise CrawlrankError(f"cannot use Ray at {address}: {cause}") from None
 
 
-@contextmanager
-def _on_loopback() -> Iterator[None]:
-    """As Ray does on macOS. On Linux it would take this machine's outward address."""
-    with (
-        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False, create=True),
-    ):
-        yield
-
-
-def _knock(address: str) -> None:
+def _require_listener(address: str) -> None:
     """Ray itself would keep trying for minutes."""
     try:
         parts = urlsplit(f"//{address}")
@@ -121,7 +102,7 @@ class _Ray:
 
     def spread(self, count: int) -> list[str]:
         util = self._ray.util
-        group = util.placement_group([{"CPU": _SLIVER}] * count, strategy="SPREAD")
+        group = util.placement_group([{"CPU": _MINIMUM}] * count, strategy="SPREAD")
         try:
             if not any(self.cores_by_node().values()) or not group.wait(_PLACE_SECONDS):
                 raise CrawlrankError("no node of the Ray cluster has a CPU to spare")
@@ -134,15 +115,15 @@ class _Ray:
     def start_actor(
         self, node: str, kind: type, arguments: Sequence[Any], *, threads: int, restarts: bool
     ) -> Actor:
-        often = -1 if restarts else 0
-        options = {"max_concurrency": threads, "max_restarts": often, "max_task_retries": often}
+        limit = -1 if restarts else 0
+        options = {"max_concurrency": threads, "max_restarts": limit, "max_task_retries": limit}
         actor = self._ray.remote(kind).options(**options, **_pinned_to(node))
         return _RayActor(actor.remote(*arguments))
 
 
 def _pinned_to(node: str) -> dict[str, Any]:
     """By address, because a node that comes back has a new id."""
-    return {"num_cpus": 0, "resources": {f"node:{node}": _SLIVER}}
+    return {"num_cpus": 0, "resources": {f"node:{node}": _MINIMUM}}
 
 
 @dataclass(frozen=True)
@@ -172,7 +153,7 @@ def _outcome(reference: Any) -> Future[Any]:
 
     outcome: Future[Any] = Future()
 
-    def settle(done: Future[Any], _keep_alive: Any = reference) -> None:
+    def resolve(done: Future[Any], _keep_alive: Any = reference) -> None:
         error = done.exception()
         if error is None:
             outcome.set_result(done.result())
@@ -182,5 +163,5 @@ def _outcome(reference: Any) -> Future[Any]:
             cause = str(error).strip().partition("\n")[0]
             outcome.set_exception(Unreachable(cause) if isinstance(error, RayError) else error)
 
-    reference.future().add_done_callback(settle)
+    reference.future().add_done_callback(resolve)
     return outcome
