@@ -3,6 +3,7 @@
 Heavy modules are imported by the methods that need them, so that the others start fast.
 """
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,8 @@ from crawlrank.storage.queries.rankings import RANKINGS, read_duplicates
 from crawlrank.storage.queries.user_queries import user_query
 
 if TYPE_CHECKING:
+    from datasketch import MinHash
+
     from crawlrank.jobs.rank.job import RankSummary
     from crawlrank.jobs.topics import PageFinder
 
@@ -74,6 +77,17 @@ class Database(SearchMethods, SiteMethods, WebMethods):
         """Each near-duplicate with the page that is kept for it, the largest groups first."""
         with self._reader.snapshot() as db:
             return read_duplicates(db, row_limit(n))
+
+    def minhashes(self) -> Iterator[tuple[str, "MinHash"]]:
+        """`(url, datasketch.MinHash)` for each current page with at least five words of text.
+
+        Each equals `MinHash(num_perm=128, seed=1, scheme="affine32")` of the low 32 bits of the
+        page's shingles, so those of any two files can be compared. Pages are read a batch at a
+        time, and the file is closed in between.
+        """
+        from crawlrank.jobs.minhashes import minhashes
+
+        return minhashes(self._reader)
 
     def sql(self, query: str, parameters: Parameters = (), *, n: int = 0) -> Listing:
         """Run one read-only query."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from crawlrank.storage.bulk import id_limit, parse_integers, read_integers, read_mask
 from crawlrank.storage.codes import State
 from crawlrank.storage.database import Connection
+from crawlrank.storage.queries.freshness import ID_IS_CURRENT
 
 Ints = NDArray[np.int32]
 
@@ -55,6 +56,14 @@ def read_signatures(db: Connection) -> Iterator[tuple[Ints, bytes]]:
     while rows := cursor.fetchmany(_SIGNATURES_PER_READ):
         pages, signatures = zip(*rows, strict=True)
         yield np.array(pages, np.int32), b"".join(signatures)
+
+
+def read_current_signatures(db: Connection, after: int, limit: int) -> list[tuple[int, str, bytes]]:
+    """The id, URL and signature of the current pages that follow the id `after`."""
+    query = f"""
+        SELECT id, url, signature FROM signatures CROSS JOIN urls USING (id)
+        WHERE id > ? AND {ID_IS_CURRENT} ORDER BY id LIMIT ?"""
+    return db.execute(query, (after, limit)).fetchall()
 
 
 def read_copies(db: Connection) -> dict[int, tuple[int, float]]:

@@ -166,6 +166,8 @@ def test_other_commands_point_to_gather(web, cli):
     ):
         result = cli(command, "many.db", *arguments)
         assert result.code == 1 and "crawlrank gather many.db" in result.err, command
+    with pytest.raises(crawlrank.CrawlrankError, match="crawlrank gather many"):
+        crawlrank.open("many.db").minhashes()
     assert len(crawlrank.open("many.db").sql("SELECT * FROM shards JOIN runs")) == 6
     assert "one shard of a crawl" in cli("crawl", shard_files()[0]).err
 
