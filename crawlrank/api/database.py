@@ -16,12 +16,7 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import PLACEMENT
 from crawlrank.config.sources import chosen_settings
 from crawlrank.jobs import listings
-from crawlrank.jobs.arguments import (
-    Names,
-    listed,
-    require_choice,
-    row_limit,
-)
+from crawlrank.jobs.arguments import Names, listed, require_choice, row_limit
 from crawlrank.storage.queries.head import is_sharded
 from crawlrank.storage.queries.listing import Listing, Parameters
 from crawlrank.storage.queries.rankings import RANKINGS, read_duplicates

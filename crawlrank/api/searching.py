@@ -12,12 +12,7 @@ from crawlrank.jobs.arguments import (
     require_number,
     row_limit,
 )
-from crawlrank.jobs.search.options import (
-    LINKAGES,
-    MODELS,
-    MOST_RESULTS,
-    Options,
-)
+from crawlrank.jobs.search.options import LINKAGES, MODELS, MOST_RESULTS, Options
 from crawlrank.storage.queries.listing import Listing
 
 

@@ -11,7 +11,7 @@ import crawlrank
 from crawlrank.cli import options
 from crawlrank.cli.display import progress_display, say
 from crawlrank.config.errors import Incomplete
-from crawlrank.config.settings import DECLARATIONS, PLACEMENT, flag
+from crawlrank.config.settings import DECLARATIONS, PLACEMENT
 from crawlrank.config.sources import as_flags
 
 
@@ -19,7 +19,7 @@ from crawlrank.config.sources import as_flags
 @options.database
 @click.argument("seed", nargs=-1)
 @click.option("--seeds", type=options.FILE, metavar="FILE", help="Read seed URLs from a file.")
-@options.setting_options(ranking_only=False)
+@options.setting_options(DECLARATIONS)
 @options.every
 def crawl(
     db: Path, seed: tuple[str, ...], seeds: Path | None, every: str | None, **settings: Any
@@ -51,17 +51,10 @@ def crawl(
         raise
 
 
-def _placement_options(command: options.F) -> options.F:
-    for name in reversed(PLACEMENT):
-        declaration = DECLARATIONS[name]
-        click.option(flag(name), metavar=declaration.metavar, help=declaration.help)(command)
-    return command
-
-
 @click.command()
 @options.database
-@options.setting_options(ranking_only=True)
-@_placement_options
+@options.setting_options(name for name, declared in DECLARATIONS.items() if declared.ranking)
+@options.setting_options(PLACEMENT)
 @click.option("--reverse", is_flag=True, help="Compute CheiRank, into reverse_scores.")
 @click.option("--by-host", is_flag=True, help="Rank the hosts, into host_scores.")
 @click.option("--force", is_flag=True, help="Rank even if nothing has changed.")
@@ -75,7 +68,7 @@ def rank(db: Path, every: str | None, **settings: Any) -> None:
 @click.command()
 @options.database
 @click.argument("out", type=click.Path(path_type=Path, readable=False))
-@_placement_options
+@options.setting_options(PLACEMENT)
 @click.option("--partial", is_flag=True, help="Do without shards that are missing.")
 def gather(db: Path, out: Path, **choices: Any) -> None:
     """Merge the shards of a crawl on a cluster into the new database OUT."""

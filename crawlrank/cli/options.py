@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,11 +23,10 @@ database = click.argument("db", type=click.Path(path_type=Path, readable=False))
 every = click.option("--every", metavar="T", help="Run again at this interval: 30m, 1h, 1d.")
 
 
-def setting_options(*, ranking_only: bool) -> Callable[[F], F]:
+def setting_options(names: Iterable[str]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
-        for name, declaration in reversed(DECLARATIONS.items()):
-            if ranking_only and not declaration.ranking:
-                continue
+        for name in reversed(list(names)):
+            declaration = DECLARATIONS[name]
             default, text = getattr(DEFAULTS, name), declaration.help
             if isinstance(default, bool):
                 both = f"{flag(name)}/{flag('no_' + name)}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from crawlrank.analysis.ranking.folding import follow
 from crawlrank.cluster import overview
-from crawlrank.cluster.crawl.messages import Parcel
+from crawlrank.cluster.crawl.messages import Message
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.shard import PIECE_BYTES
 from crawlrank.cluster.shards import Shards, open_shards
@@ -33,6 +33,7 @@ from crawlrank.storage.database import (
     transaction,
 )
 from crawlrank.storage.locks import exclusive
+from crawlrank.storage.queries.freshness import scores_are_stale
 from crawlrank.storage.queries.head import cluster_of
 from crawlrank.storage.remembered import settings_for
 from crawlrank.storage.runs import finish_run, start_run
@@ -61,7 +62,7 @@ def gather(path: Path, out: Path, chosen: Mapping[str, Any], *, partial: bool) -
             tempfile.TemporaryDirectory(prefix=f"{out.name}-", dir=out.resolve().parent) as folder,
         ):
             if not partial:
-                shards.require_one_time()
+                shards.require_consistent()
                 overview.note_changes(head, shards)
             merged = Path(folder, "merged.db")
             with connect(merged, create=True) as db:
@@ -85,14 +86,14 @@ def _merge(
     bases = shards.ask(get_meta, "rank_basis")
     # A `rank` that was killed may have left some shards with new scores, and some with old ones.
     has_scores = may_keep_scores and bases[0] and all(b and b[2] == bases[0][2] for b in bases)
-    ledgers = dict(zip(shards.actors, shards.ask(outbox.read_ledger), strict=True))
-    merger, parcels = merging.Merger(db, shards.count), []
+    by_shard = dict(zip(shards.actors, shards.ask(outbox.read_numbers), strict=True))
+    merger, messages = merging.Merger(db, shards.count), []
     for number in shards.actors:
         file = _download(shards, number, merged.with_name(f"{number}.db"))
         merger.add(file, number, Part(number, shards.count).owns)
         with connect(file, sharded=True) as shard:
-            opened = {other: ledger.received[number] for other, ledger in ledgers.items()}
-            parcels += outbox.read_unopened(shard, opened)
+            applied = {other: numbers.received[number] for other, numbers in by_shard.items()}
+            messages += outbox.read_unapplied(shard, applied)
         file.unlink()
     merger.finish(with_scores=bool(has_scores))
     with transaction(db):
@@ -103,11 +104,10 @@ def _merge(
         redirects = read_redirects(db, id_limit(db))
         loops = np.flatnonzero((redirects != 0) & (follow(redirects) == np.arange(len(redirects))))
         merging.mark_redirect_loops(db, loops, REDIRECT_LOOP.reason)
-    basis = get_meta(head, "rank_basis")
-    is_fresh = has_scores and basis and basis[0] == get_meta(head, "revision") and not parcels
-    is_fresh = is_fresh and bases[0][2] == get_meta(head, "rank_token")
+    is_published = has_scores and bases[0][2] == get_meta(head, "rank_token")
+    is_fresh = is_published and not scores_are_stale(head) and not messages
     if not is_fresh:
-        _catch_up(merged, settings_for(head, {}).settings, parcels)
+        _catch_up(merged, settings_for(head, {}).settings, messages)
     if has_scores:
         set_meta(db, rank_basis=[get_meta(db, "revision") - (not is_fresh), bases[0][1]])
         set_meta(db, **{key: shards.ask(get_meta, key)[0] for key in _OF_THE_RANKING})
@@ -122,8 +122,8 @@ def _download(shards: Shards, number: int, copy: Path) -> Path:
                 return copy
 
 
-def _catch_up(path: Path, settings: Settings, parcels: list[bytes]) -> None:
-    """What the shards had not yet done: open the parcels, judge their URLs, settle the depths."""
+def _catch_up(path: Path, settings: Settings, messages: list[bytes]) -> None:
+    """What the shards had left: apply the messages, judge their URLs, and find depths."""
     with open_checkpoint(path) as store:
         crawl = CrawlState(settings, store, run=0)
         crawl.load_seeds()
@@ -132,8 +132,9 @@ def _catch_up(path: Path, settings: Settings, parcels: list[bytes]) -> None:
         rows = crawl.frontier.rows  # one without flags was withdrawn
         unclaimed = np.flatnonzero((rows["state"] == State.NEW) & (rows["flags"] != 0))
         crawl.discovery.judge(store.urls(unclaimed.astype(np.int32)))
-        for parcel in map(Parcel.unpack, parcels):  # until now, the virtual page stood for its cash
-            crawl.frontier.virtual_cash = max(crawl.frontier.virtual_cash - parcel.cash, 0)
-            parcel.add_to(crawl)
+        for message in map(Message.unpack, messages):
+            # Until now, the virtual page stood for its cash.
+            crawl.frontier.virtual_cash = max(crawl.frontier.virtual_cash - message.cash, 0)
+            message.add_to(crawl)
         crawl.update_depths()
         crawl.commit().result()

@@ -16,7 +16,7 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import VERSION
 from crawlrank.storage.database import connect, get_meta, set_meta
 from crawlrank.storage.locks import Busy, exclusive
-from crawlrank.storage.shards.outbox import fold_log_into_file
+from crawlrank.storage.shards.outbox import checkpoint_wal
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ class Shard:
         gc.set_threshold(100_000)  # collecting more often only walks the imported modules
         self._path, self._crawl, self._part, self._jobs = Path(file), crawl, part, jobs
         self._log: SimpleQueue[logging.LogRecord] = SimpleQueue()
-        self._turn = threading.RLock()
+        self._mutex = threading.RLock()
         self._held: ExitStack | None = None
 
     def ask(self, question: Callable[..., T], *arguments: Any) -> T:
@@ -66,7 +66,7 @@ class Shard:
 
     def read(self, offset: int) -> bytes:
         """A piece of the file, which must not be in use."""
-        if offset == 0 and not self.ask(fold_log_into_file):
+        if offset == 0 and not self.ask(checkpoint_wal):
             raise CrawlrankError(f"another program is using {self._path}")
         with self._path.open("rb") as file:
             file.seek(offset)
@@ -77,7 +77,7 @@ class Shard:
             self._held.close()
 
     def _claim(self) -> None:
-        with self._turn, ExitStack() as held:
+        with self._mutex, ExitStack() as held:
             if self._held:
                 return
             if not self._path.is_file():

@@ -19,14 +19,14 @@ from crawlrank.config.settings import VERSION
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries.head import cluster_of
 from crawlrank.storage.shards.catalog import Location, read_locations, record_shards
-from crawlrank.storage.shards.outbox import read_ledger
+from crawlrank.storage.shards.outbox import read_numbers
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 _CORES_PER_SHARD = 4  # about as many workers as one coordinator keeps busy
-_SPARE_THREADS = 6  # beside one for each shard that is delivering parcels
+_SPARE_THREADS = 6  # beside one for each shard that is delivering messages
 _CHECK_SECONDS, _CLOSE_SECONDS = 0.5, 5
 
 
@@ -65,9 +65,12 @@ class Shards:
                 restarts=self._restarts,
             )
 
-    def require_one_time(self) -> None:
+    def require_consistent(self) -> None:
         """An older copy of one file would silently lack links that the others have handed over."""
-        earlier, later = self.ask(read_ledger), self.ask(read_ledger)  # a crawl may be running
+        earlier, later = (
+            self.ask(read_numbers),
+            self.ask(read_numbers),
+        )  # a crawl may be running
         for sender, receiver in product(range(self.count), repeat=2):
             is_ahead = earlier[receiver].received[sender] > later[sender].sent[receiver]
             if is_ahead or later[receiver].received[sender] < earlier[sender].delivered[receiver]:
@@ -144,7 +147,7 @@ def open_shards(
                     f"shard {number} is missing: {state}, and no other node has it"
                 )
             log.warning("leaving out shard %d: %s", number, state)
-        _refuse_anothers(path, found.values())
+        _require_own_files(path, found.values())
         locations = [found.get(number, last) for number, last in enumerate(recorded)]
         if (locations, address) != (recorded, cluster["address"]):
             record_shards(db, cluster["id"], address, locations)
@@ -171,12 +174,12 @@ def create_shards(
     return crawl, locations
 
 
-def pass_on(messages: Iterable[tuple[int, str]]) -> None:
-    for level, message in messages:
-        log.log(level, "%s", message)
+def relay_log(logged: Iterable[tuple[int, str]]) -> None:
+    for level, line in logged:
+        log.log(level, "%s", line)
 
 
-def _refuse_anothers(path: Path, found: Iterable[Location]) -> None:
+def _require_own_files(path: Path, found: Iterable[Location]) -> None:
     """A copy of a database still names the shards of the original."""
     for _, file in found:
         owner = Path(str(Path(file).parent).removesuffix("-shards"))

@@ -7,6 +7,7 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.urls import origin_of, parse_typed, try_resolve
 from crawlrank.storage.crawl.resume import read_hosts, read_seeds
 from crawlrank.storage.database import Connection, get_meta
+from crawlrank.storage.queries.freshness import scores_are_stale
 from crawlrank.storage.queries.urls import find_page
 from crawlrank.storage.results import topics
 
@@ -43,7 +44,7 @@ def require_scores(db: Connection, kind: str = "rank") -> None:
 
 
 def warn_if_stale(db: Connection, kind: str = "rank") -> None:
-    if (basis := get_meta(db, f"{kind}_basis")) and basis[0] != get_meta(db, "revision"):
+    if scores_are_stale(db, kind):
         log.warning(
             "the database has changed since these scores were computed: run %s", _command(kind)
         )

@@ -31,8 +31,8 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Gathering:
-    """Points are (share of the requests made, share of the PageRank gathered)."""
+class RankCurve:
+    """Points are (share of the requests made, share of the PageRank fetched by then)."""
 
     requests: int
     actual: list[tuple[float, float]]
@@ -82,7 +82,7 @@ def _bar(label: str, scores: NDArray[np.float64], total: int) -> Bar:
     return Bar(label, len(scores), len(scores) / total, float(scores.sum()))
 
 
-def gathering(ranked: RankedPages) -> Gathering | None:
+def rank_curve(ranked: RankedPages) -> RankCurve | None:
     if ranked.requests < 2 or not ranked.fetch_order.any():
         return None
     gains = np.bincount(ranked.fetch_order, ranked.pagerank, ranked.requests + 1)[1:]
@@ -90,4 +90,4 @@ def gathering(ranked: RankedPages) -> Gathering | None:
     steps = np.unique(np.rint(np.linspace(0, 1, _CURVE_STEPS) ** 2 * len(gains))).astype(int)
     actual, ideal = (np.append(0, g.cumsum()) / gains.sum() for g in (gains, -np.sort(-gains)))
     curves = [list(zip(steps / len(gains), curve[steps], strict=True)) for curve in (actual, ideal)]
-    return Gathering(ranked.requests, curves[0], curves[1], int(np.searchsorted(actual, 0.5)))
+    return RankCurve(ranked.requests, curves[0], curves[1], int(np.searchsorted(actual, 0.5)))

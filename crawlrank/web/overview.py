@@ -83,6 +83,6 @@ def _pictures(db: Connection, site: Site, best: list[Row]) -> dict[str, Any]:
         "concentration": charts.concentration_bars(ranked),
         "depths": charts.depth_bars(ranked),
         "near_share": charts.share_within(ranked),
-        "gathering": charts.gathering(ranked),
+        "curve": charts.rank_curve(ranked),
         "drawings": link_map.draw(db, best, bars, site.home),
     }

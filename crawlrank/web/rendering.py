@@ -14,10 +14,10 @@ from crawlrank.config.settings import VERSION
 from crawlrank.config.wording import counted
 from crawlrank.web import text
 
-_TEMPLATES = Path(__file__).with_name("templates")
+_TEMPLATES, _STATIC = map(Path(__file__).with_name, ("templates", "static"))
 _STYLE_SHEETS = ("page.css", "tables.css", "pictures.css", "live.css", "print.css")
 _STYLE, _SCRIPT = (
-    Markup("".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names))
+    Markup("".join((_STATIC / name).read_text(encoding="utf-8") for name in names))
     for names in (_STYLE_SHEETS, ["page.js"])
 )
 

@@ -40,9 +40,9 @@ def describe_site(db: Connection, title: str | None = None) -> Site:
     if seen.unchecked:
         notices.append(f"The crawl did not check {seen.unchecked}.")
     notices += [f"{notice}." for notice in freshness.kept_notices(db)]
-    if not (basis := get_meta(db, "rank_basis")):
+    if not get_meta(db, "rank_basis"):
         notices.append("The pages are not ranked yet. `crawlrank rank` adds scores and pictures.")
-    elif basis[0] != get_meta(db, "revision"):
+    elif freshness.scores_are_stale(db):
         notices.append(
             "Pages have changed since they were ranked, so the scores and pictures are out of"
             " date. `crawlrank rank` renews them."

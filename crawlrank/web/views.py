@@ -25,7 +25,7 @@ from crawlrank.web.text import without_path
 _ROWS = 100
 
 
-class _Edition:
+class _Cache:
     """What takes long to work out, kept for as long as the database stays the same.
 
     No connection stays open between requests, as one would keep a crawl from tidying away its log.
@@ -49,8 +49,8 @@ class _Edition:
 
 class Views:
     def __init__(self, reader: Reader) -> None:
-        self._reader, self._turn = reader, Lock()
-        self._edition: _Edition | None = None
+        self._reader, self._lock = reader, Lock()
+        self._cache: _Cache | None = None
         self._routes: dict[str, Callable[[Query], str]] = {
             "/": self._overview,
             "/audit": self._audit,
@@ -69,18 +69,18 @@ class Views:
         except CrawlrankError as error:
             status = 400 if isinstance(error, UsageError) else 500
             message = without_path(error, self._reader.path)
-            site = self._edition.site if self._edition else Site("crawlrank")
+            site = self._cache.site if self._cache else Site("crawlrank")
             page = render("error.html", live=True, site=site, message=message)
             return 404 if isinstance(error, NoSuchPage) else status, page
 
     @contextmanager
-    def _reading(self) -> Iterator[_Edition]:
-        with self._turn, connect(self._reader.path) as db, transaction(db, "DEFERRED"):
+    def _reading(self) -> Iterator[_Cache]:
+        with self._lock, connect(self._reader.path) as db, transaction(db, "DEFERRED"):
             key = overview.data_version(db)
-            if self._edition is None or self._edition.key != key:
-                self._edition = _Edition(db, key)
-            self._edition.db = db
-            yield self._edition
+            if self._cache is None or self._cache.key != key:
+                self._cache = _Cache(db, key)
+            self._cache.db = db
+            yield self._cache
 
     def _overview(self, _: Query) -> str:
         with self._reading() as now:

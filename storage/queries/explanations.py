@@ -81,7 +81,7 @@ def click_path(db: Connection, page: int) -> list[Step]:
             earlier = [other for other in redirecting.get(route[-1], ()) if other not in seen]
             seen.update(earlier)
             routes.extend([*route, other] for other in earlier)
-        else:  # the links have changed since the depths were settled
+        else:  # the links have changed since the depths were computed
             route, link = [page], None
         *redirected, first = route
         steps += [(url_of(db, member), depth, True, None) for member in redirected]

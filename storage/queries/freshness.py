@@ -116,3 +116,9 @@ def kept_notices(db: Connection) -> Iterator[str]:
         yield f"not current any more: {counted(sum(counts.values()), 'stored page')} ({why})"
     if pages := count_kept(db):
         yield f"kept as fetched earlier, since the last request failed: {counted(pages, 'page')}"
+
+
+def scores_are_stale(db: Connection, kind: str = "rank") -> bool:
+    """Whether there are such scores, and the graph has changed since."""
+    basis = get_meta(db, f"{kind}_basis")
+    return bool(basis and basis[0] != get_meta(db, "revision"))

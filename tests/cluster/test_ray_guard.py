@@ -3,6 +3,7 @@
 import os
 import sys
 from operator import attrgetter
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -114,3 +115,12 @@ def test_a_ray_that_has_recorded_the_command_line_is_shut_down(ray):
     message = refusal()
     assert "command line" in message and "sesame" not in message
     assert ray.starts and not ray.is_running
+
+
+def test_ray_not_installed(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
+    result = cli("crawl", "new.db", "http://127.0.0.1:9/", "--ray", "local")
+    assert result.code == 1 and "needs Ray" in result.err
+    assert not list(Path().iterdir())
+    assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"

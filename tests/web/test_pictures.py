@@ -19,7 +19,7 @@ def test_the_charts_agree_with_sql(shop):
     bars = [(bar.pages, bar.rank_share) for bar in charts.depth_bars(ranked)]
     assert np.allclose(bars, by_depth)
 
-    curve = charts.gathering(ranked)
+    curve = charts.rank_curve(ranked)
     gathered = f"SELECT total(pagerank) {pages} WHERE fetch_order <= "
     for (progress, share), (_, best) in zip(curve.actual, curve.ideal, strict=True):
         [(expected,)] = shop.rows(f"{gathered}{round(progress * curve.requests)}")

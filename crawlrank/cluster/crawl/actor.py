@@ -19,7 +19,7 @@ class ShardCrawler(Shard):
     def start(self, job: Assignment, secrets: Secrets, shards: Sequence[Actor]) -> None:
         from crawlrank.cluster.crawl.session import Session  # the driver need not load Numba
 
-        with self._turn:
+        with self._mutex:
             self._claim()
             self._session = self._session or Session(self._path, self._part, job, secrets, shards)
 
@@ -27,8 +27,8 @@ class ShardCrawler(Shard):
         """No report means that it has not been started, or has been restarted since."""
         return self._session.poll(orders) if self._session else None, self.take_log()
 
-    def deliver(self, sender: int, parcels: Sequence[Numbered]) -> int:
-        return self._session.deliver(sender, parcels) if self._session else 0
+    def deliver(self, sender: int, messages: Sequence[Numbered]) -> int:
+        return self._session.deliver(sender, messages) if self._session else 0
 
     def finish(self, closing: Closing) -> Report | None:
         return self._session.finish(closing) if self._session else None

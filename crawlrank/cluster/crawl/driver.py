@@ -1,6 +1,6 @@
 """The driver's side of a crawl: it starts the shards, keeps the budgets and sees when all is done.
 
-Pages and parcels never pass through here, so the other shards go on while one is down.
+Pages and the shards' messages never pass through here, so the other shards go on while one is down.
 """
 
 import logging
@@ -16,7 +16,7 @@ from typing import Any
 
 from crawlrank.cluster.crawl.budget import PageBudget
 from crawlrank.cluster.crawl.orders import Assignment, Closing, Orders, Report, Secrets
-from crawlrank.cluster.shards import Shards, pass_on
+from crawlrank.cluster.shards import Shards, relay_log
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.crawler.engine.progress import Ending, Progress
 from crawlrank.crawler.engine.run import Plan
@@ -24,7 +24,7 @@ from crawlrank.crawler.engine.run import Plan
 log = logging.getLogger(__name__)
 
 _TICK = 0.2
-_HAND_OVER_SECONDS = 10  # after that, parcels wait in the outboxes for the next run
+_DRAIN_SECONDS = 10  # after that, messages wait in the outboxes for the next run
 _SILENCE_SECONDS = 5
 _MOST_FUTILE_RESTARTS = 5
 
@@ -63,7 +63,7 @@ class Driver:
         while not (outcome := self._reason_to_stop()):
             self._round()
         self._change_orders(is_ending=True)
-        deadline = time.monotonic() + _HAND_OVER_SECONDS
+        deadline = time.monotonic() + _DRAIN_SECONDS
         while not self._is_quiet() and time.monotonic() < deadline:
             self._round()
         have_read = all(m.report and m.report.has_read_sitemaps for m in self._members)
@@ -111,9 +111,9 @@ class Driver:
         member.call = self._shards.actors[number].call(method, *arguments)
 
     def _take(
-        self, number: int, orders: Orders, report: Report | None, messages: list[tuple[int, str]]
+        self, number: int, orders: Orders, report: Report | None, logged: list[tuple[int, str]]
     ) -> None:
-        pass_on(messages)
+        relay_log(logged)
         member = self._members[number]
         if report is None:
             self._start(number)

@@ -56,7 +56,7 @@ def _open(lasting: ExitStack, chosen: Mapping[str, Any], path: Path) -> Iterator
     with connect(path, create=True, sharded=True) as db, open_shards(path, db, chosen) as shards:
         lasting.enter_context(runtime.connected(address_for(db, chosen)))
         with shards.running("crawl", actor=ShardCrawler, restarts=True):
-            shards.require_one_time()
+            shards.require_consistent()
             yield _Cluster(path, db, shards)
 
 
@@ -109,7 +109,7 @@ class _Cluster(Place):
             pause = _STATUS_SECONDS
             with connect(self.path, sharded=True) as db:
                 while not has_ended.wait(pause):
-                    with suppress(CrawlrankError):  # the conductor deals with a shard in trouble
+                    with suppress(CrawlrankError):  # the driver deals with a shard in trouble
                         pause = overview.save_status(db, self._shards) * _REST_PER_STATUS
                     pause = max(pause, _STATUS_SECONDS)
 

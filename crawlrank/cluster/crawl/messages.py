@@ -13,7 +13,7 @@ CARRIED_FLAGS = Flag.IN_SITEMAP | Flag.SEED | Flag.LINKED | Flag.FOLLOWED | Flag
 
 
 @dataclass
-class Parcel:
+class Message:
     clock: int = 0  # the sender's last fetch order
     seeds: list[str] = field(default_factory=list)  # that a seed redirects to; for every shard
     # Flags, depth, redirects in a row, URLs one a line, and the cash for each.

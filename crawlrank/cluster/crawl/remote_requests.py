@@ -28,12 +28,12 @@ class ShardSitemaps(SitemapRequests):
         own: list[Alternate] = []
         for alternate in listing.alternates:  # kept with the page that they are alternates of
             owner = part.owner(origin_of(alternate[0]))
-            (own if owner == part.number else self._crawl.parcels[owner].alternates).append(
+            (own if owner == part.number else self._crawl.messages[owner].alternates).append(
                 alternate
             )
         super().take(listing._replace(pages=by_owner.pop(part.number, []), alternates=own), nesting)
         for owner, pages in by_owner.items():
-            self._crawl.parcels[owner].listings.append((pages, [], nesting))
+            self._crawl.messages[owner].listings.append((pages, [], nesting))
 
     def forget_listed(self) -> None:
         """Another shard has not read all its sitemaps, and those may list pages of this one."""
@@ -45,7 +45,7 @@ class ShardSitemaps(SitemapRequests):
             super()._send(url, nesting)
         elif url not in self._known:
             self._known.add(url)
-            self._crawl.parcels[owner].listings.append(([], [url], nesting - 1))
+            self._crawl.messages[owner].listings.append(([], [url], nesting - 1))
 
 
 class ShardRobots(RobotsRequests):
@@ -82,14 +82,14 @@ class ShardRobots(RobotsRequests):
             super().fail(job, reason)
 
     def _answer(self, job: Job, visit: Visit) -> bool:
-        """Whether the errand was another shard's."""
+        """Whether the request was another shard's."""
         assert job.owner
         if self._part.owns(job.owner.origin):
             return False
         told = {name: getattr(visit, name) for name in ("status", "cause", "reason", "redirect_to")}
         told["body"] = visit.body.decode("latin-1")
-        parcel = self._crawl.parcels[self._part.owner(job.owner.origin)]
-        parcel.answers.append((job.url, job.owner.origin, job.hops, told))
+        message = self._crawl.messages[self._part.owner(job.owner.origin)]
+        message.answers.append((job.url, job.owner.origin, job.hops, told))
         return True
 
     def _send(self, url: str, owner: Host, hops: int) -> None:
@@ -97,4 +97,4 @@ class ShardRobots(RobotsRequests):
             super()._send(url, owner, hops)
         else:
             self._awaited[owner] = url, hops
-            self._crawl.parcels[shard].questions.append((url, owner.origin, hops))
+            self._crawl.messages[shard].questions.append((url, owner.origin, hops))

@@ -11,7 +11,7 @@ from pathlib import Path
 import uvloop
 
 from crawlrank.cluster.actors import Actor
-from crawlrank.cluster.crawl.delivery import Post
+from crawlrank.cluster.crawl.delivery import Delivery
 from crawlrank.cluster.crawl.engine import Request, ShardEngine
 from crawlrank.cluster.crawl.orders import Assignment, Closing, Orders, Report, Secrets
 from crawlrank.cluster.crawl.state import ShardState
@@ -35,7 +35,7 @@ class Session:
         self._requests: deque[Request] = deque()
         self._stop = threading.Event()
         self._closing = Closing(False, False)
-        self._running: tuple[ShardEngine, Post] | None = None
+        self._running: tuple[ShardEngine, Delivery] | None = None
         self._ended: Future[Report] = Future()
         threading.Thread(target=self._run, name="crawlrank", daemon=True).start()
 
@@ -47,8 +47,8 @@ class Session:
         wait([reply, self._ended], return_when=FIRST_COMPLETED)
         return (reply if reply.done() else self._ended).result()
 
-    def deliver(self, sender: int, parcels: Sequence[Numbered]) -> int:
-        return self._running[1].receive(sender, parcels) if self._running else 0
+    def deliver(self, sender: int, messages: Sequence[Numbered]) -> int:
+        return self._running[1].receive(sender, messages) if self._running else 0
 
     def finish(self, closing: Closing | None = None) -> Report:
         self._closing = closing or self._closing
@@ -62,17 +62,17 @@ class Session:
                 FORKSERVER.in_use(),
                 open_checkpoint(self._path, shard=True) as store,
                 connect(self._path, sharded=True) as reader,
-                closing(Post(reader, self._part, self._shards)) as post,
+                closing(Delivery(reader, self._part, self._shards)) as delivery,
             ):
-                report = uvloop.run(self._crawl(store, post))
+                report = uvloop.run(self._crawl(store, delivery))
             self._ended.set_result(report)
         except BaseException as error:
             self._ended.set_exception(error)
 
-    async def _crawl(self, store: Checkpoint, post: Post) -> Report:
+    async def _crawl(self, store: Checkpoint, delivery: Delivery) -> Report:
         is_restart = get_meta(store.db, "token") == self._job.token
         plan = self._own_plan(store, is_restart)
-        crawl = ShardState(plan.settings, store, plan.run, post)
+        crawl = ShardState(plan.settings, store, plan.run, delivery)
         crawl.take_share_of_cash(self._job.all_seeds)
         crawl.counts.update(get_meta(store.db, "counts") if is_restart else {})
         if get_meta(store.db, "is_crawling"):
@@ -80,8 +80,8 @@ class Session:
         store.batch.meta |= {"token": self._job.token, "is_crawling": 1}
         headers = begin(crawl, plan)
         store.wait()
-        engine = ShardEngine(crawl, headers, self._stop, post, self._requests)
-        self._running = engine, post
+        engine = ShardEngine(crawl, headers, self._stop, delivery, self._requests)
+        self._running = engine, delivery
         await engine.run()
         crawl.commit()
         if not self._closing.all_sitemaps_are_read:

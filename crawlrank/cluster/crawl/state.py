@@ -1,8 +1,8 @@
 """The crawl of one shard.
 
 Another shard's URL gets a row in the frontier like any other, but never a place in a queue. The
-row gathers flags, depth and cash. Each commit moves what such rows have gained into the outbox, so
-it is stored together with the pages that it came from.
+row accumulates flags, depth and cash. Each commit moves what such rows have gained into the
+outbox, so it is stored together with the pages that it came from.
 """
 
 import threading
@@ -17,8 +17,8 @@ import numpy as np
 from crawlrank.analysis.arrays import Ints
 from crawlrank.analysis.ranking.depth import shorten_depths
 from crawlrank.analysis.ranking.graph import Graph
-from crawlrank.cluster.crawl.delivery import Post
-from crawlrank.cluster.crawl.messages import CARRIED_FLAGS, Parcel
+from crawlrank.cluster.crawl.delivery import Delivery
+from crawlrank.cluster.crawl.messages import CARRIED_FLAGS, Message
 from crawlrank.cluster.crawl.remote_requests import ShardRobots, ShardSitemaps
 from crawlrank.cluster.partition import Part
 from crawlrank.config.settings import Settings
@@ -48,10 +48,10 @@ class ShardState(CrawlState):
     sitemaps: ShardSitemaps
     robots: ShardRobots
 
-    def __init__(self, settings: Settings, store: Checkpoint, run: int, post: Post) -> None:
-        super().__init__(settings, store, run, _ShardRules(settings, post.part))
-        self.part, self._post = post.part, post
-        self.parcels: defaultdict[int, Parcel] = defaultdict(Parcel)  # for the next commit
+    def __init__(self, settings: Settings, store: Checkpoint, run: int, delivery: Delivery) -> None:
+        super().__init__(settings, store, run, _ShardRules(settings, delivery.part))
+        self.part, self._delivery = delivery.part, delivery
+        self.messages: defaultdict[int, Message] = defaultdict(Message)  # for the next commit
         self.sitemaps = ShardSitemaps(self)
         self.robots = ShardRobots(self)
         self._shared_seeds: set[str] = set()
@@ -80,10 +80,10 @@ class ShardState(CrawlState):
             self._commit()
         return has_changed
 
-    def open(self, parcel: Parcel) -> None:
-        self._fetch_order = max(self._fetch_order, parcel.clock)
-        self._shared_seeds.update(parcel.seeds)
-        parcel.add_to(self)
+    def apply(self, message: Message) -> None:
+        self._fetch_order = max(self._fetch_order, message.clock)
+        self._shared_seeds.update(message.seeds)
+        message.add_to(self)
 
     def next_fetch_order(self) -> int:
         """The time, but later than the fetches that led here, whatever other clocks say."""
@@ -100,20 +100,20 @@ class ShardState(CrawlState):
 
     def _commit(self, *, may_journal: bool = False) -> Future[None]:
         batch = self.store.batch
-        for parcel in self.parcels.values():
-            parcel.clock = self._fetch_order
-        ledger, rows = self._post.enter({to: p.pack() for to, p in self.parcels.items()})
-        self.parcels.clear()
+        for message in self.messages.values():
+            message.clock = self._fetch_order
+        numbers, rows = self._delivery.number({to: p.pack() for to, p in self.messages.items()})
+        self.messages.clear()
         self.hosts.save(batch)
         delays = {host: self.hosts.by_id[host].pace.delay for host in batch.hosts}
         slow = {host: delay for host, delay in delays.items() if delay > self.settings.delay}
         batch.meta["counts"] = dict(self.counts)
         batch.further_writes += [
-            partial(outbox.write_mail, ledger=ledger, parcels=rows),
+            partial(outbox.write_outbox, numbers=numbers, messages=rows),
             partial(outbox.write_slow_hosts, delays=slow),
         ]
         writing = super().commit(may_journal=may_journal)
-        writing.add_done_callback(partial(self._post.note_commit, ledger))
+        writing.add_done_callback(partial(self._delivery.note_commit, numbers))
         return writing
 
     def _share_new_seeds(self) -> None:
@@ -122,7 +122,7 @@ class ShardState(CrawlState):
         ]
         if news := [url for url in found if url not in self._shared_seeds]:
             for shard in set(range(self.part.of)) - {self.part.number}:
-                self.parcels[shard].seeds += news
+                self.messages[shard].seeds += news
 
     def _empty_foreign_rows(self) -> None:
         rows = self.frontier.rows
@@ -142,7 +142,7 @@ class ShardState(CrawlState):
             groups[label].append(index)
         for (owner, flags, depth, hops), group in groups.items():
             lines = "\n".join([urls[page] for page in pages[group].tolist()])
-            self.parcels[owner].finds.append(
+            self.messages[owner].finds.append(
                 (flags, depth, hops, lines, gains["cash"][group].tolist())
             )
 

@@ -6,73 +6,93 @@ import numpy as np
 from xxhash import xxh3_64_digest
 
 from crawlrank.analysis.arrays import Ints
-from crawlrank.analysis.ranking.depth import click_depths, shorten_depths
+from crawlrank.analysis.ranking.depth import shorten_depths
 from crawlrank.analysis.ranking.folding import Folding, Mask, fold_links
 from crawlrank.analysis.ranking.graph import Graph
-from crawlrank.cluster.rank.duplicates import group_duplicates
-from crawlrank.cluster.rank.exchange import Exchange, GraphPeers, Names, Wires
+from crawlrank.cluster.rank.duplicates import group_across_shards
+from crawlrank.cluster.rank.exchange import Exchange, GraphPeers, Names, RemoteRows
 from crawlrank.cluster.rank.folding import fold_across_shards, move_outlinks
 from crawlrank.config.settings import Settings
-from crawlrank.jobs.rank import build_graph, reachability
-from crawlrank.jobs.rank.build_graph import Settled
-from crawlrank.storage.codes import FOREIGN, NO_DEPTH
+from crawlrank.jobs.rank.build_graph import Folded, GraphBuilder, Pointers, required_flags
+from crawlrank.jobs.rank.duplicates import Copies, Precedence
+from crawlrank.jobs.rank.reachability import pathless
+from crawlrank.storage.codes import FOREIGN
 from crawlrank.storage.crawl import resume
-from crawlrank.storage.crawl.links import read_links
+from crawlrank.storage.crawl.links import Links
 from crawlrank.storage.database import Connection
-from crawlrank.storage.queries import snapshot
+from crawlrank.storage.queries.snapshot import PageColumns
 
 
-def settle_part(exchange: Exchange, db: Connection, settings: Settings) -> Settled:
-    """Call this inside a transaction."""
-    pages = snapshot.read_pages(db)
-    is_own = ~np.isin(pages.state, FOREIGN)
-    is_own[0] = False
-    names = _name_pages(exchange, db, pages.host, is_own)
-    foreign = np.flatnonzero(exchange.is_foreign(names))
-    wires = Wires(exchange, names[foreign])
+class ShardGraphBuilder(GraphBuilder):
+    def __init__(
+        self,
+        exchange: Exchange,
+        db: Connection,
+        settings: Settings,
+        pages: PageColumns,
+        links: Links,
+    ) -> None:
+        super().__init__(db, settings, pages, links)
+        self._exchange = exchange
+        self._is_own = ~np.isin(pages.state, FOREIGN)
+        self._is_own[0] = False
+        self._names = _name_pages(exchange, db, pages.host, self._is_own)
+        self._foreign = np.flatnonzero(exchange.is_foreign(self._names))
+        self._remote = RemoteRows(exchange, self._names[self._foreign])
 
-    links = read_links(db, len(names))
-    graph = Graph(links.offsets, links.targets)
-    depths = click_depths(graph, pages.redirect_to, build_graph.given_seeds(db))
-    _follow_paths_across(exchange, wires, foreign, graph, pages.redirect_to, depths)
-    moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
+    def _click_depths(self, graph: Graph, redirects: Ints, starts: Ints) -> Ints:
+        """Each round takes the shortest paths into one more shard."""
+        depths = super()._click_depths(graph, redirects, starts)
+        while True:
+            offered = depths.copy()
+            self._remote.push(depths[self._foreign], offered, np.minimum)
+            nearer = np.flatnonzero(offered < depths).astype(np.int32)
+            if not self._exchange.total(len(nearer)):
+                return depths
+            shorten_depths(graph, redirects, depths, nearer, offered[nearer])
 
-    def spread(ways: Graph, starts: Mask) -> Mask:
-        steps = np.where(reachability.spread(ways, starts), np.int32(0), np.int32(NO_DEPTH))
-        _follow_paths_across(exchange, wires, foreign, ways, np.zeros_like(steps), steps)
-        return np.asarray(steps != NO_DEPTH)
+    def _pathless(self, depths: Ints) -> Mask:
+        """Always looked for, since only the head's file tells of refreshes."""
+        return pathless(
+            self._db, self._pages, self._links, depths, self._click_depths, self._exchange.total
+        )
 
-    pathless = reachability.pathless(db, pages, links, depths, spread, exchange.total)
-    sites, is_node, canonicals, is_named = build_graph.read_claims(db, pages, pathless)
-    wires.push(is_named[foreign], is_named, np.logical_or)
-    precedence = build_graph.precedence_in(pages, is_named, depths)
-    copies = group_duplicates(exchange, db, is_node, precedence, settings.similarity)
-    nearby = ((page, match) for page, match in copies.items() if match[0] > 0)  # sites are whole
-    originals = build_graph.originals_to_fold_into(db, settings, nearby, sites)
-    is_node = is_own & ~pathless if settings.include_unfetched else is_node
-    pointers = pages.redirect_to, canonicals, originals
-    stands_for, gives_outlinks = fold_across_shards(exchange, names, is_node, sites, pointers)
+    def _named_as_canonical(self, canonicals: Ints) -> Mask:
+        is_named = super()._named_as_canonical(canonicals)
+        self._remote.push(is_named[self._foreign], is_named, np.logical_or)
+        return is_named
 
-    nodes = np.flatnonzero(is_own & (stands_for == names)).astype(np.int32)
-    links, sources, targets = move_outlinks(exchange, links, stands_for, gives_outlinks & is_own)
-    ghosts = np.unique(targets[exchange.is_foreign(targets)])
-    peers = GraphPeers(exchange, nodes, ghosts)
-    source_nodes, target_nodes = (_number(exchange, n, nodes, ghosts) for n in (sources, targets))
-    flags = build_graph.required_flags(settings)
-    graph = fold_links(links, source_nodes, target_nodes, len(nodes) + len(ghosts), flags)
-    _, node_sites = np.unique(peers.with_ghosts(exchange.name(sites[nodes])), return_inverse=True)
-    return Settled(
-        Folding(nodes, np.where(is_own, target_nodes[: len(names)], np.int32(-1)), gives_outlinks),
-        replace(graph, offsets=graph.offsets[: len(nodes) + 1], peers=peers),
-        pages.host[nodes],
-        node_sites.astype(np.int32),
-        False,
-        copies,
-        moved,
-        depths[moved],
-        pathless,
-        -ghosts,
-    )
+    def _group_duplicates(self, is_node: Mask, precedence: Precedence) -> Copies:
+        threshold = self._settings.similarity
+        return group_across_shards(self._exchange, self._db, is_node, precedence, threshold)
+
+    def _known_pages(self) -> Mask:
+        return self._is_own
+
+    def _fold(self, is_node: Mask, sites: Ints, pointers: Pointers) -> Folded:
+        exchange, names, is_own = self._exchange, self._names, self._is_own
+        stands_for, gives_outlinks = fold_across_shards(exchange, names, is_node, sites, pointers)
+        nodes = np.flatnonzero(is_own & (stands_for == names)).astype(np.int32)
+        self._links, sources, targets = move_outlinks(
+            exchange, self._links, stands_for, gives_outlinks & is_own
+        )
+        ghosts = np.unique(targets[exchange.is_foreign(targets)])
+        peers = GraphPeers(exchange, nodes, ghosts)
+        source_nodes, target_nodes = (
+            _number(exchange, n, nodes, ghosts) for n in (sources, targets)
+        )
+        size, flags = len(nodes) + len(ghosts), required_flags(self._settings)
+        graph = fold_links(self._links, source_nodes, target_nodes, size, flags)
+        _, node_sites = np.unique(
+            peers.with_ghosts(exchange.name(sites[nodes])), return_inverse=True
+        )
+        node_of = np.where(is_own, target_nodes[: len(names)], np.int32(-1))
+        return (
+            Folding(nodes, node_of, gives_outlinks),
+            replace(graph, offsets=graph.offsets[: len(nodes) + 1], peers=peers),
+            node_sites.astype(np.int32),
+            np.concatenate([nodes, -ghosts]),
+        )
 
 
 def _name_pages(exchange: Exchange, db: Connection, hosts: Ints, is_own: Mask) -> Names:
@@ -95,19 +115,6 @@ def _name_pages(exchange: Exchange, db: Connection, hosts: Ints, is_own: Mask) -
     for rows, found in zip(by_owner, exchange.swap(answers), strict=True):
         names[rows] = found
     return names
-
-
-def _follow_paths_across(
-    exchange: Exchange, wires: Wires, foreign: Names, graph: Graph, redirects: Ints, depths: Ints
-) -> None:
-    """Each round takes the shortest paths over one more border."""
-    while True:
-        offered = depths.copy()
-        wires.push(depths[foreign], offered, np.minimum)
-        nearer = np.flatnonzero(offered < depths).astype(np.int32)
-        if not exchange.total(len(nearer)):
-            return
-        shorten_depths(graph, redirects, depths, nearer, offered[nearer])
 
 
 def _number(exchange: Exchange, names: Names, nodes: Ints, ghosts: Names) -> Ints:

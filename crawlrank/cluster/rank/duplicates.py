@@ -12,8 +12,8 @@ import numpy as np
 
 from crawlrank.analysis.duplicates.groups import components, equal_pairs, match_in_order
 from crawlrank.analysis.ranking.folding import Mask
-from crawlrank.cluster.rank.exchange import Exchange, Names, Wires
-from crawlrank.jobs.rank.build_graph import Copies, Precedence, read_band_keys
+from crawlrank.cluster.rank.exchange import Exchange, Names, RemoteRows
+from crawlrank.jobs.rank.duplicates import Copies, Precedence, read_band_keys
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.database import Connection
 
@@ -23,7 +23,7 @@ _PAGES_PER_ROUND = 2000  # whose texts a shard sends at once
 _ALONE = np.iinfo(np.int64).max
 
 
-def group_duplicates(
+def group_across_shards(
     exchange: Exchange, db: Connection, is_node: Mask, precedence: Precedence, threshold: float
 ) -> Copies:
     """For this shard's pages. A kept page in another shard is given as minus its name."""
@@ -66,12 +66,12 @@ def _label_clusters(exchange: Exchange, db: Connection, is_node: Mask, threshold
     names, ends = np.unique(np.hstack(pairs), return_inverse=True)
     firsts, seconds = ends.reshape(2, -1)
     groups = components(len(names), [(firsts, seconds)])
-    wires, labels = Wires(exchange, names), np.full(len(is_node), _ALONE)
+    remote, labels = RemoteRows(exchange, names), np.full(len(is_node), _ALONE)
     least = names[groups]
     while True:  # a page in groups on two shards passes the lesser label from one to the other
-        wires.push(least, labels, np.minimum)
+        remote.push(least, labels, np.minimum)
         lowered = least.copy()
-        np.minimum.at(lowered, groups, wires.pull(labels))
+        np.minimum.at(lowered, groups, remote.pull(labels))
         if not exchange.total(np.count_nonzero(lowered[groups] != least)):
             return labels
         least = lowered[groups]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from crawlrank.analysis.ranking.peers import Peers
 from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.partition import Part
-from crawlrank.cluster.rank.mailbox import Mailbox
+from crawlrank.cluster.rank.inbox import Inbox
 
 T = TypeVar("T")
 Names = NDArray[np.int64]
@@ -23,9 +23,9 @@ Indices = NDArray[np.intp]
 
 
 class Exchange(Peers):
-    def __init__(self, part: Part, shards: Sequence[Actor], mailbox: Mailbox) -> None:
+    def __init__(self, part: Part, shards: Sequence[Actor], inbox: Inbox) -> None:
         self.part, self.count = part, part.of
-        self._shards, self._mailbox = shards, mailbox
+        self._shards, self._inbox = shards, inbox
         self._steps = count()
         self._sending: list[Future[None]] = []
 
@@ -63,24 +63,24 @@ class Exchange(Peers):
         step, me = next(self._steps), self.part.number
         for number, value in values.items():
             if number == me:
-                self._mailbox.put(step, me, value)
+                self._inbox.put(step, me, value)
             else:
-                self._sending.append(self._shards[number].call("post", step, me, value))
+                self._sending.append(self._shards[number].call("deliver", step, me, value))
         while True:
-            received = self._mailbox.take(step, senders, seconds=1)
+            received = self._inbox.take(step, senders, seconds=1)
             # Raises if a value could not be sent, which would leave its receiver waiting.
             self._sending = [call for call in self._sending if not call.done() or call.result()]
             if received is not None:
                 return received
 
 
-class Wires:
-    """Joins a list of distinct names to those pages' rows in arrays that their owners keep."""
+class RemoteRows:
+    """The rows, in arrays that their owners keep, of the pages with these distinct names."""
 
     def __init__(self, exchange: Exchange, names: Names) -> None:
         self._exchange, self._size = exchange, len(names)
         self._positions = exchange.split(names)
-        # For each shard, the rows here that it is joined to: page ids, unless they are changed.
+        # For each shard, the rows here that it refers to: page ids, unless they are changed.
         self.rows: list[NDArray[Any]] = exchange.swap(
             [(names[positions] // exchange.count).astype(np.int32) for positions in self._positions]
         )
@@ -105,16 +105,16 @@ class GraphPeers(Peers):
         """`nodes` has the ids of the own nodes, ascending."""
         self.count, self.ghosts = exchange.count, len(ghosts)
         self._exchange, self._size = exchange, len(nodes)
-        self._wires = Wires(exchange, ghosts)
-        self._wires.rows = [np.searchsorted(nodes, pages) for pages in self._wires.rows]
+        self._remote = RemoteRows(exchange, ghosts)
+        self._remote.rows = [np.searchsorted(nodes, pages) for pages in self._remote.rows]
 
     def everyone(self, value: T) -> list[T]:
         return self._exchange.everyone(value)
 
     def with_ghosts(self, values: NDArray[Any]) -> NDArray[Any]:
-        return np.concatenate([values, self._wires.pull(values)])
+        return np.concatenate([values, self._remote.pull(values)])
 
     def hand_over(self, values: NDArray[Any]) -> NDArray[Any]:
-        self._wires.push(values[self._size :], values, np.add)
+        self._remote.push(values[self._size :], values, np.add)
         values[self._size :] = 0
         return values[: self._size]

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from crawlrank.analysis.arrays import Ints
 from crawlrank.analysis.ranking.folding import Mask, fold_pages
 from crawlrank.cluster.rank.exchange import Exchange, Names
+from crawlrank.jobs.rank.build_graph import Pointers
 from crawlrank.storage.crawl.links import Links
 
-# The pointers are the redirect, the canonical and the original.
 _CLAIM = np.dtype([("name", "i8"), ("is_node", "?"), ("site", "i8"), ("pointers", "i8", 3)])
-Pointers = tuple[Ints, Ints, Ints]
 
 
 def fold_across_shards(

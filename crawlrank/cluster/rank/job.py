@@ -13,7 +13,7 @@ from typing import Any
 from crawlrank.cluster import overview
 from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.rank.actor import ShardRanker
-from crawlrank.cluster.shards import Shards, open_shards, pass_on
+from crawlrank.cluster.shards import Shards, open_shards, relay_log
 from crawlrank.config.settings import Settings
 from crawlrank.jobs.rank.job import Scorer
 from crawlrank.jobs.rank.outcome import Outcome
@@ -32,7 +32,7 @@ def scorer_in_shards(
 ) -> Iterator[Scorer]:
     with open_shards(path, db, chosen) as shards, shards.running("rank", actor=ShardRanker):
         shards.stop = stop or shards.stop
-        shards.require_one_time()
+        shards.require_consistent()
         overview.note_changes(db, shards)
         yield partial(_score, shards)
 
@@ -44,7 +44,7 @@ def _score(
     with recorded_run(db, kind, public) as run:
         topics = named_topics(db)
         parts = _rank_all_parts(shards, Settings(**public), topics, token := secrets.token_hex(8))
-        pass_on(shards.each("take_log")[0])  # they all say the same
+        relay_log(shards.each("take_log")[0])  # they all say the same
         best = {(by, 0): overview.merged_top(shards, by) for by in ("pagerank", "authority", "hub")}
         best |= {("topic", t.id): overview.merged_top(shards, "pagerank", t.name) for t in topics}
         overview.save_status(db, shards)

@@ -1,88 +1,122 @@
 """From the stored crawl to the graph to rank: depths, near-duplicate groups and folds."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.arrays import Ints
-from crawlrank.analysis.duplicates import minhash
-from crawlrank.analysis.duplicates.groups import candidate_clusters, match_in_order
 from crawlrank.analysis.ranking.depth import click_depths
 from crawlrank.analysis.ranking.folding import Folding, Mask, believable, fold_pages, make_folding
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.urls import host_of, site_of
 from crawlrank.jobs.rank import reachability
-from crawlrank.storage.bulk import id_limit, read_by_id
-from crawlrank.storage.codes import Flag, LinkFlag, State
+from crawlrank.jobs.rank.duplicates import Copies, Precedence, group_duplicates, precedence_in
+from crawlrank.storage.bulk import id_limit
+from crawlrank.storage.codes import LinkFlag, State
 from crawlrank.storage.crawl import history, resume
 from crawlrank.storage.crawl.links import Links, read_links
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries import snapshot
 
-Copies = dict[int, tuple[int, float]]
-Precedence = Callable[[int, str], tuple[object, ...]]  # of a page and its URL; the least is kept
+Pointers = tuple[Ints, Ints, Ints]  # by page id: its redirect, its canonical and its original
+Folded = tuple[Folding, Graph, Ints, NDArray[np.integer]]  # the first fields of a `BuiltGraph`
 
 
 @dataclass(frozen=True)
-class Settled:
+class BuiltGraph:
     folding: Folding
     graph: Graph
-    hosts: Ints  # of each node
     sites: Ints  # of each node
+    node_pages: NDArray[np.integer]  # what `folds` calls each node, and then each ghost
+    hosts: Ints  # of each node
     has_imported_links: bool
     copies: Copies
     moved: NDArray[np.int64]  # the pages whose depth has changed
     depths: Ints  # of those
     pathless: Mask  # by page id
-    ghosts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
 
-    @property
-    def node_pages(self) -> NDArray[np.int64]:
-        """What `folds` calls each node. In a part of a graph, the `ghosts` follow its own."""
-        return np.concatenate([self.folding.pages, self.ghosts])
+
+class GraphBuilder:
+    """Use it inside a transaction. A shard overrides the steps that need the other shards.
+
+    The pages and links may differ from the stored ones. NEW pages are unknown.
+    """
+
+    def __init__(
+        self, db: Connection, settings: Settings, pages: snapshot.PageColumns, links: Links
+    ) -> None:
+        self._db, self._settings, self._pages, self._links = db, settings, pages, links
+
+    def build(self) -> BuiltGraph:
+        db, pages = self._db, self._pages
+        linked = Graph(self._links.offsets, self._links.targets)
+        depths = self._click_depths(linked, pages.redirect_to, given_seeds(db))
+        moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
+        pathless, sites = self._pathless(depths), sites_of(db, pages)
+
+        is_node = (pages.succeeded & ~pathless) | (pages.state == State.IMPORTED)
+        canonicals = believable(pages.canonical, is_node, sites)
+        # A live page must not vanish into a forbidden one.
+        canonicals[pages.refused[canonicals]] = 0
+        precedence = precedence_in(pages, self._named_as_canonical(canonicals), depths)
+        copies = self._group_duplicates(is_node, precedence)
+        pointers = pages.redirect_to, canonicals, self._originals_to_fold_into(copies, sites)
+
+        if self._settings.include_unfetched:
+            is_node[1:] = (self._known_pages() & ~pathless)[1:]
+        folding, graph, node_sites, node_pages = self._fold(is_node, sites, pointers)
+        return BuiltGraph(
+            folding,
+            graph,
+            node_sites,
+            node_pages,
+            _group_origins(db, host_of)[pages.host[folding.pages]],
+            bool(self._links.flags.max(initial=0) & LinkFlag.IMPORTED),
+            copies,
+            moved,
+            depths[moved],
+            pathless,
+        )
+
+    def _click_depths(self, graph: Graph, redirects: Ints, starts: Ints) -> Ints:
+        return click_depths(graph, redirects, starts)
+
+    def _pathless(self, depths: Ints) -> Mask:
+        if not history.was_refreshed(self._db):  # only a refresh takes links away
+            return np.zeros(len(depths), np.bool_)
+        return reachability.pathless(self._db, self._pages, self._links, depths)
+
+    def _named_as_canonical(self, canonicals: Ints) -> Mask:
+        is_named = np.zeros(len(canonicals), np.bool_)
+        is_named[canonicals] = True
+        return is_named
+
+    def _group_duplicates(self, is_node: Mask, precedence: Precedence) -> Copies:
+        return group_duplicates(self._db, is_node, precedence, self._settings.similarity)
+
+    def _originals_to_fold_into(self, copies: Copies, sites: Ints) -> Ints:
+        originals = np.zeros(len(sites), np.int32)
+        for page, (kept, _) in () if self._settings.keep_duplicates else copies.items():
+            # One in another shard is negative, and on another site.
+            is_near = kept > 0 and sites[page] == sites[kept]
+            if is_near and not snapshot.are_alternates(self._db, page, kept):
+                originals[page] = kept
+        return originals
+
+    def _known_pages(self) -> Mask:
+        return np.asarray(self._pages.state != State.NEW)
+
+    def _fold(self, is_node: Mask, sites: Ints, pointers: Pointers) -> Folded:
+        folding = fold_pages(is_node, sites, *pointers)
+        graph = folding.graph(self._links, required_flags(self._settings))
+        return folding, graph, sites[folding.pages], folding.pages
 
 
 def required_flags(settings: Settings) -> int:
     return LinkFlag.FOLLOWED | (LinkFlag.IN_CONTENT if settings.content_only else 0)
-
-
-def settle(db: Connection, settings: Settings) -> Settled:
-    """Call this inside a transaction."""
-    pages = snapshot.read_pages(db)
-    return settle_pages(db, settings, pages, read_links(db, len(pages.state)))
-
-
-def settle_pages(
-    db: Connection, settings: Settings, pages: snapshot.PageColumns, links: Links
-) -> Settled:
-    """`settle` for pages and links that may differ from the stored ones. NEW pages are unknown."""
-    depths = click_depths(Graph(links.offsets, links.targets), pages.redirect_to, given_seeds(db))
-    moved = np.flatnonzero(depths[1:] != pages.depth[1:]) + 1
-
-    pathless = np.zeros(len(depths), np.bool_)
-    if history.was_refreshed(db):  # only a refresh takes links away
-        pathless = reachability.pathless(db, pages, links, depths)
-    sites, is_node, canonicals, is_named = read_claims(db, pages, pathless)
-    precedence = precedence_in(pages, is_named, depths)
-    copies = _group_duplicates(db, is_node, precedence, settings.similarity)
-    originals = originals_to_fold_into(db, settings, copies.items(), sites)
-    if settings.include_unfetched:
-        is_node[1:] = ((pages.state != State.NEW) & ~pathless)[1:]
-    folding = fold_pages(is_node, sites, pages.redirect_to, canonicals, originals)
-    return Settled(
-        folding,
-        folding.graph(links, required_flags(settings)),
-        _group_origins(db, host_of)[pages.host[folding.pages]],
-        sites[folding.pages],
-        bool(links.flags.max(initial=0) & LinkFlag.IMPORTED),
-        copies,
-        moved,
-        depths[moved],
-        pathless,
-    )
 
 
 def given_seeds(db: Connection) -> Ints:
@@ -92,50 +126,6 @@ def given_seeds(db: Connection) -> Ints:
 def sites_of(db: Connection, pages: snapshot.PageColumns) -> Ints:
     """By page id, a number that the pages of one site share."""
     return _group_origins(db, site_of)[pages.host]
-
-
-def read_claims(
-    db: Connection, pages: snapshot.PageColumns, pathless: Mask
-) -> tuple[Ints, Mask, Ints, Mask]:
-    """Each page's site, whether it is a node, its canonical, and whether it is named as one."""
-    sites = sites_of(db, pages)
-    is_node = (pages.succeeded & ~pathless) | (pages.state == State.IMPORTED)
-    canonicals = believable(pages.canonical, is_node, sites)
-    canonicals[pages.refused[canonicals]] = 0  # a live page must not vanish into a forbidden one
-    is_named = np.zeros(len(canonicals), np.bool_)
-    is_named[canonicals] = True
-    return sites, is_node, canonicals, is_named
-
-
-def precedence_in(pages: snapshot.PageColumns, is_named: Mask, depths: Ints) -> Precedence:
-    def precedence(page: int, url: str) -> tuple[object, ...]:
-        noindex, in_sitemap = pages.noindex.item(page), pages.flags.item(page) & Flag.IN_SITEMAP
-        standing = pages.refused.item(page), noindex, not is_named.item(page), not in_sitemap
-        return *standing, depths.item(page), len(url), url
-
-    return precedence
-
-
-def read_band_keys(
-    db: Connection, is_node: Mask, threshold: float
-) -> tuple[Ints, NDArray[np.int64]]:
-    """The nodes that have a signature, and a row of keys for each."""
-    banding = minhash.banding_for(threshold)
-    pages, keys = [np.zeros(0, np.int32)], [np.zeros((0, banding.bands), np.int64)]
-    for ids, signatures in snapshot.read_signatures(db):
-        pages.append(ids[is_node[ids]])
-        keys.append(minhash.band_keys(minhash.unpack(signatures), banding)[is_node[ids]])
-    return np.concatenate(pages), np.concatenate(keys)
-
-
-def originals_to_fold_into(
-    db: Connection, settings: Settings, copies: Iterable[tuple[int, tuple[int, float]]], sites: Ints
-) -> Ints:
-    originals = np.zeros(len(sites), np.int32)
-    for page, (kept, _) in () if settings.keep_duplicates else copies:
-        if sites[page] == sites[kept] and not snapshot.are_alternates(db, page, kept):
-            originals[page] = kept
-    return originals
 
 
 def last_ranked_graph(db: Connection) -> tuple[Folding, Graph]:
@@ -162,17 +152,3 @@ def _group_origins(db: Connection, name_of: Callable[[str], str]) -> Ints:
     for host, origin, *_ in hosts:
         groups[host] = numbers.setdefault(name_of(origin), host)
     return groups
-
-
-def _group_duplicates(
-    db: Connection, is_node: Mask, precedence: Precedence, threshold: float
-) -> Copies:
-    sketched, keys = read_band_keys(db, is_node, threshold)
-    copies: Copies = {}
-    for cluster in candidate_clusters(keys):
-        urls = read_by_id(db, "urls", "url", sketched[cluster])
-        ordered = [page for page, _ in sorted(urls, key=lambda row: precedence(*row))]
-        texts = (text.encode() for _, text in read_by_id(db, "texts", "text", ordered))
-        for copy, kept, similarity in match_in_order(texts, threshold):
-            copies[ordered[copy]] = (ordered[kept], similarity)
-    return copies

@@ -16,8 +16,10 @@ from crawlrank.storage.queries import audits
 from crawlrank.storage.queries.snapshot import PageColumns
 from crawlrank.storage.results import paths
 
+Depths = Callable[[Graph, Ints, Ints], Ints]
 
-def spread(graph: Graph, starts: Mask) -> Mask:
+
+def spread(graph: Graph, starts: Mask, click_depths: Depths = click_depths) -> Mask:
     """The pages to which the graph leads from these."""
     no_redirects = np.zeros(graph.size, np.int32)
     depths = click_depths(graph, no_redirects, np.flatnonzero(starts).astype(np.int32))
@@ -51,16 +53,16 @@ def pathless(
     pages: PageColumns,
     links: Links,
     depths: Ints,
-    spread: Callable[[Graph, Mask], Mask] = spread,
+    click_depths: Depths = click_depths,
     total: Callable[[int], float] = int,
 ) -> Mask:
-    """The 2xx pages to which nothing leads any more. `spread` and `total` may span shards.
+    """The 2xx pages to which nothing leads any more. `click_depths` and `total` may span shards.
 
     While a URL that may lead to them is unread, only those found so before are.
     """
     reached = (depths != NO_DEPTH) | needs_no_path(db, pages)
     if total(int((pages.succeeded & ~reached).sum())):
-        reached = spread(ways(db, pages, links, ~reached[links.targets]), reached)
+        reached = spread(ways(db, pages, links, ~reached[links.targets]), reached, click_depths)
     lost = pages.succeeded & ~reached
     if total(int((reached & _unread(db, pages)).sum())):
         lost &= paths.read_pathless(db, len(lost))

@@ -13,10 +13,11 @@ from crawlrank.analysis.ranking.hits import hits
 from crawlrank.analysis.ranking.pagerank import Solution, pagerank
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
-from crawlrank.jobs.rank.build_graph import Settled, required_flags, settle
+from crawlrank.jobs.rank.build_graph import BuiltGraph, GraphBuilder, required_flags
 from crawlrank.jobs.rank.outcome import Outcome
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.history import keep_earlier_scores
+from crawlrank.storage.crawl.links import read_links
 from crawlrank.storage.database import Connection, set_meta, transaction
 from crawlrank.storage.queries import snapshot
 from crawlrank.storage.results.paths import write_pathless
@@ -35,33 +36,33 @@ def score(
     settings: Settings,
     kind: str,
     basis: list[Any],
-    settle: Callable[[Connection, Settings], Settled] = settle,
+    builder: Callable[..., GraphBuilder] = GraphBuilder,
 ) -> Outcome:
     with recorded_run(db, kind, settings.public(ranking_only=True)) as run:
         with transaction(db, "DEFERRED"):
-            settled = settle(db, settings)
+            pages = snapshot.read_pages(db)
+            built = builder(db, settings, pages, read_links(db, len(pages.state))).build()
+            del pages  # ranking needs the memory
             old_copies = snapshot.read_copies(db)
-            earlier = resume.read_pageranks(db, len(settled.folding.node_of))
+            earlier = resume.read_pageranks(db, len(built.folding.node_of))
         generation = Generation(db, _POINTERS[kind])
         if kind == "rank":
-            graph = settled.graph
-            solution = _score_pages(
-                db, settled, settings, generation, earlier[settled.folding.pages]
-            )
+            graph = built.graph
+            solution = _score_pages(db, built, settings, generation, earlier[built.folding.pages])
         elif kind == "reverse":
-            graph = derived_graphs.reversed_graph(settled.graph)
+            graph = derived_graphs.reversed_graph(built.graph)
             solution = pagerank(graph, damping=settings.damping)
-            generation.write("reverse_ranks", settled.folding.pages, solution.scores)
+            generation.write("reverse_ranks", built.folding.pages, solution.scores)
         else:
-            graph, solution = _score_hosts(settled, settings, generation)
-    counts = {"nodes": graph.size, "links": len(graph.targets), "duplicates": len(settled.copies)}
+            graph, solution = _score_hosts(built, settings, generation)
+    counts = {"nodes": graph.size, "links": len(graph.targets), "duplicates": len(built.copies)}
     outcome = Outcome(counts, solution.iterations, solution.residual)
     with generation.publishing():
         if kind == "rank":
             keep_earlier_scores(db, earlier)
-            write_copies(db, old_copies, settled.copies)
-            write_depths(db, settled.moved, settled.depths)
-            write_pathless(db, np.flatnonzero(settled.pathless))
+            write_copies(db, old_copies, built.copies)
+            write_depths(db, built.moved, built.depths)
+            write_pathless(db, np.flatnonzero(built.pathless))
             set_meta(db, ranked_flags=required_flags(settings), ranked_damping=settings.damping)
         set_meta(db, **{f"{kind}_basis": basis})
         finish_run(db, run, "done", *outcome)
@@ -69,10 +70,10 @@ def score(
 
 
 def _score_pages(
-    db: Connection, settled: Settled, settings: Settings, generation: Generation, start: Floats
+    db: Connection, built: BuiltGraph, settings: Settings, generation: Generation, start: Floats
 ) -> Solution:
-    graph, folding = settled.graph, settled.folding
-    found = hits(_graph_for_hits(settled, settings))  # first, since it needs the most memory
+    graph, folding = built.graph, built.folding
+    found = hits(_graph_for_hits(built, settings))  # first, since it needs the most memory
     if found is None:
         log.warning("HITS did not converge, so `hub` and `authority` are NULL")
     was_ranked = graph.peers.total(np.count_nonzero(start))
@@ -88,22 +89,22 @@ def _score_pages(
         np.diff(graph.offsets),
     )
     folded = np.flatnonzero(folding.node_of >= 0)
-    nodes = settled.node_pages[folding.node_of[folded]]
+    nodes = built.node_pages[folding.node_of[folded]]
     generation.write("folds", folded, nodes, folding.gives_outlinks[folded].astype(np.int8))
-    _score_topics(db, settled, settings, generation)
+    _score_topics(db, built, settings, generation)
     return solution
 
 
-def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:
+def _graph_for_hits(built: BuiltGraph, settings: Settings) -> Graph:
     is_automatic = settings.site_votes == "auto"
-    graph, total = settled.graph, settled.graph.peers.total
-    is_one_site = total(len(np.unique(settled.sites[: graph.size]))) <= 1
+    graph, total = built.graph, built.graph.peers.total
+    is_one_site = total(len(np.unique(built.sites[: graph.size]))) <= 1
     if settings.site_votes != "off" and not (
-        is_automatic and (is_one_site or settled.has_imported_links)
+        is_automatic and (is_one_site or built.has_imported_links)
     ):
-        between_sites = derived_graphs.one_vote_a_site(graph, settled.sites)
+        between_sites = derived_graphs.one_vote_a_site(graph, built.sites)
         graph = graph if is_automatic and not total(len(between_sites.targets)) else between_sites
-    if graph is settled.graph:
+    if graph is built.graph:
         log.info("hubs and authorities count every link: site votes are off")
     else:
         log.info("hubs and authorities count only links between sites: site votes are on")
@@ -111,9 +112,9 @@ def _graph_for_hits(settled: Settled, settings: Settings) -> Graph:
 
 
 def _score_topics(
-    db: Connection, settled: Settled, settings: Settings, generation: Generation
+    db: Connection, built: BuiltGraph, settings: Settings, generation: Generation
 ) -> None:
-    folding, peers = settled.folding, settled.graph.peers
+    folding, peers = built.folding, built.graph.peers
     topics: list[tuple[int, Ints]] = []
     for topic in sorted(read_topics(db)):
         pages = np.array(topic.pages + matching_pages(db, topic.globs), np.int32)
@@ -124,22 +125,22 @@ def _score_topics(
             log.warning("the topic %r matches no ranked page, so it has no scores", topic.name)
     for start in range(0, len(topics), _TOPICS_AT_ONCE):
         group = topics[start : start + _TOPICS_AT_ONCE]
-        teleport = np.zeros((settled.graph.reach, len(group)))
+        teleport = np.zeros((built.graph.reach, len(group)))
         for column, (_, nodes) in enumerate(group):
             teleport[nodes, column] = 1
         teleport = np.sign(peers.hand_over(teleport))
-        scores = pagerank(settled.graph, teleport, settings.damping).scores
+        scores = pagerank(built.graph, teleport, settings.damping).scores
         for column, (number, _) in enumerate(group):
             generation.write("topic_ranks", number, folding.pages, scores[:, column])
 
 
 def _score_hosts(
-    settled: Settled, settings: Settings, generation: Generation
+    built: BuiltGraph, settings: Settings, generation: Generation
 ) -> tuple[Graph, Solution]:
-    if not settled.hosts.all():
+    if not built.hosts.all():
         raise CrawlrankError("--by-host needs URLs, and some imported nodes have other labels")
-    hosts, groups, pages = np.unique(settled.hosts, return_inverse=True, return_counts=True)
-    graph = derived_graphs.between_groups(settled.graph, groups.astype(np.int32), len(hosts))
+    hosts, groups, pages = np.unique(built.hosts, return_inverse=True, return_counts=True)
+    graph = derived_graphs.between_groups(built.graph, groups.astype(np.int32), len(hosts))
     solution = pagerank(graph, damping=settings.damping)
     degrees = derived_graphs.inlink_counts(graph), np.diff(graph.offsets)
     generation.write("host_ranks", hosts, solution.scores, pages, *degrees)

@@ -13,6 +13,7 @@ from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.analysis.ranking.pagerank import pagerank
 from crawlrank.config.settings import Settings
 from crawlrank.jobs.rank import build_graph
+from crawlrank.jobs.rank.duplicates import Copies
 from crawlrank.storage.bulk import Column
 from crawlrank.storage.codes import NO_DEPTH, LinkFlag, State, Trait
 from crawlrank.storage.crawl import resume
@@ -35,7 +36,7 @@ class RankedSite:
     pages: snapshot.PageColumns
     links: Links
     depths: Ints
-    copies: build_graph.Copies
+    copies: Copies
     folding: Folding
     scores: Floats  # by node
     pathless: Mask
@@ -61,12 +62,12 @@ class RankedSite:
     def rank(
         cls, db: Connection, settings: Settings, pages: snapshot.PageColumns, links: Links
     ) -> "RankedSite":
-        settled = build_graph.settle_pages(db, settings, pages, links)
+        built = build_graph.GraphBuilder(db, settings, pages, links).build()
         depths = pages.depth.copy()
-        depths[settled.moved] = settled.depths
-        scores = pagerank(settled.graph, damping=settings.damping).scores
-        copies, folding = settled.copies, settled.folding
-        return cls(db, settings, pages, links, depths, copies, folding, scores, settled.pathless)
+        depths[built.moved] = built.depths
+        scores = pagerank(built.graph, damping=settings.damping).scores
+        copies, folding = built.copies, built.folding
+        return cls(db, settings, pages, links, depths, copies, folding, scores, built.pathless)
 
     @property
     def size(self) -> int:

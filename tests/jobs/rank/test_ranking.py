@@ -104,17 +104,17 @@ def canonical(url):
 
 
 def test_folding(serve, crawl):
-    text = prose("twin")
+    text = prose("copy")
     db = crawl(
         serve(
             {
-                "/": page("/old", "/print", "/twin2", "/twin", "/x", "/y", "/gone", "/", "/lost"),
+                "/": page("/old", "/print", "/copy2", "/copy", "/x", "/y", "/gone", "/", "/lost"),
                 "/old": redirect("/older"),
                 "/older": redirect("/print"),
                 "/print": page("/x", head=canonical("/article")),
                 "/article": "<a rel=nofollow href=/y>y</a>",
-                "/twin": page(text=text),
-                "/twin2": page("/y", "/twin", text=text),
+                "/copy": page(text=text),
+                "/copy2": page("/y", "/copy", text=text),
                 "/x": page(head=canonical("/y")),
                 "/y": page(head=canonical("/x")),
                 "/lost": page(head=canonical("/gone")),
@@ -122,13 +122,13 @@ def test_folding(serve, crawl):
         )
     )
     assert ranked_links(db) == {
-        *(("/", target) for target in ("/article", "/twin", "/x", "/y", "/lost")),
+        *(("/", target) for target in ("/article", "/copy", "/x", "/y", "/lost")),
         ("/article", "/x"),
-        ("/twin", "/y"),
+        ("/copy", "/y"),
     }
-    assert db.column("duplicate_of")["/twin2"] == "/twin"
+    assert db.column("duplicate_of")["/copy2"] == "/copy"
     db.rank(keep_duplicates=True, include_unfetched=True)
-    assert {("/twin2", "/twin"), ("/", "/gone")} <= ranked_links(db)
+    assert {("/copy2", "/copy"), ("/", "/gone")} <= ranked_links(db)
 
 
 def test_folding_across_sites_and_languages(serve, crawl):

@@ -7,7 +7,7 @@ from typing import Any
 from crawlrank.cluster.actors import Unreachable
 
 
-class Mailbox:
+class Inbox:
     def __init__(self) -> None:
         self._steps: defaultdict[int, dict[int, Any]] = defaultdict(dict)
         self._changed = threading.Condition()
@@ -27,7 +27,7 @@ class Mailbox:
             ):
                 return None
             if self._is_closed:
-                raise Unreachable("the job was called off")
+                raise Unreachable("the job was cancelled")
             del self._steps[step]
             return [values[sender] for sender in range(senders)]
 
