@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from crawlrank.cluster.actors import Actor, Runtime, Unreachable
 from crawlrank.cluster.ray_guard import init_guarded
 from crawlrank.config.errors import CrawlrankError, UsageError
 
@@ -27,6 +26,70 @@ _LOCK = threading.Lock()
 _users: list[str] = []  # of the connection that we made, each by the address it asked for
 
 
+class Unreachable(CrawlrankError):
+    """An actor has died, or cannot be reached."""
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A `Shard` in another process. It can be passed to other actors."""
+
+    handle: Any
+
+    def call(self, method: str, *arguments: Any) -> Future[Any]:
+        return _outcome(getattr(self.handle, method).remote(*arguments))
+
+    def kill(self) -> None:
+        import ray
+
+        ray.kill(self.handle)
+
+
+class Runtime:
+    """The little that this package needs from Ray. Nodes go by their addresses."""
+
+    def __init__(self, ray: Any) -> None:
+        self._ray = ray
+
+    def cores_by_node(self) -> dict[str, int]:
+        """Of the nodes that are alive."""
+        cores = Counter[str]()
+        try:
+            nodes = self._ray.nodes()
+        except (self._ray.exceptions.RayError, OSError):
+            raise Unreachable("the head node of the Ray cluster does not answer") from None
+        for node in nodes:
+            if node["Alive"]:
+                cores[node["NodeManagerAddress"]] += int(node["Resources"].get("CPU", 0))
+        return cores
+
+    def run_on(self, node: str, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        task = self._ray.remote(function).options(**_pinned_to(node))
+        return _outcome(task.remote(*arguments))
+
+    def spread(self, count: int) -> list[str]:
+        """A node for each of this many shards."""
+        util = self._ray.util
+        group = util.placement_group([{"CPU": _MINIMUM}] * count, strategy="SPREAD")
+        try:
+            if not any(self.cores_by_node().values()) or not group.wait(_PLACE_SECONDS):
+                raise CrawlrankError("no node of the Ray cluster has a CPU to spare")
+            placed = util.placement_group_table(group)["bundles_to_node_id"]
+        finally:
+            util.remove_placement_group(group)
+        addresses = {node["NodeID"]: node["NodeManagerAddress"] for node in self._ray.nodes()}
+        return [addresses[placed[number]] for number in range(count)]
+
+    def start_actor(
+        self, node: str, kind: type, arguments: Sequence[Any], *, threads: int, restarts: bool
+    ) -> Actor:
+        """With `restarts`, calls wait for it to come back, and may then arrive twice."""
+        limit = -1 if restarts else 0
+        options = {"max_concurrency": threads, "max_restarts": limit, "max_task_retries": limit}
+        actor = self._ray.remote(kind).options(**options, **_pinned_to(node))
+        return Actor(actor.remote(*arguments))
+
+
 @contextmanager
 def connected(address: str) -> Iterator[Runtime]:
     """If the program is connected to Ray already, that connection is used, and stays."""
@@ -38,7 +101,7 @@ def connected(address: str) -> Iterator[Runtime]:
         _users.extend([address] * is_ours)
     try:
         _RAY_THREAD.submit(_connect, ray, address).result()
-        yield _Ray(ray)
+        yield Runtime(ray)
     finally:
         with _LOCK:
             del _users[: int(is_ours)]
@@ -81,62 +144,9 @@ def _require_listener(address: str) -> None:
         raise CrawlrankError(f"cannot reach Ray at {address}: {cause}") from None
 
 
-class _Ray:
-    def __init__(self, ray: Any) -> None:
-        self._ray = ray
-
-    def cores_by_node(self) -> dict[str, int]:
-        cores = Counter[str]()
-        try:
-            nodes = self._ray.nodes()
-        except (self._ray.exceptions.RayError, OSError):
-            raise Unreachable("the head node of the Ray cluster does not answer") from None
-        for node in nodes:
-            if node["Alive"]:
-                cores[node["NodeManagerAddress"]] += int(node["Resources"].get("CPU", 0))
-        return cores
-
-    def run_on(self, node: str, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        task = self._ray.remote(function).options(**_pinned_to(node))
-        return _outcome(task.remote(*arguments))
-
-    def spread(self, count: int) -> list[str]:
-        util = self._ray.util
-        group = util.placement_group([{"CPU": _MINIMUM}] * count, strategy="SPREAD")
-        try:
-            if not any(self.cores_by_node().values()) or not group.wait(_PLACE_SECONDS):
-                raise CrawlrankError("no node of the Ray cluster has a CPU to spare")
-            placed = util.placement_group_table(group)["bundles_to_node_id"]
-        finally:
-            util.remove_placement_group(group)
-        addresses = {node["NodeID"]: node["NodeManagerAddress"] for node in self._ray.nodes()}
-        return [addresses[placed[number]] for number in range(count)]
-
-    def start_actor(
-        self, node: str, kind: type, arguments: Sequence[Any], *, threads: int, restarts: bool
-    ) -> Actor:
-        limit = -1 if restarts else 0
-        options = {"max_concurrency": threads, "max_restarts": limit, "max_task_retries": limit}
-        actor = self._ray.remote(kind).options(**options, **_pinned_to(node))
-        return _RayActor(actor.remote(*arguments))
-
-
 def _pinned_to(node: str) -> dict[str, Any]:
     """By address, because a node that comes back has a new id."""
     return {"num_cpus": 0, "resources": {f"node:{node}": _MINIMUM}}
-
-
-@dataclass(frozen=True)
-class _RayActor:
-    handle: Any
-
-    def call(self, method: str, *arguments: Any) -> Future[Any]:
-        return _outcome(getattr(self.handle, method).remote(*arguments))
-
-    def kill(self) -> None:
-        import ray
-
-        ray.kill(self.handle)
 
 
 def _for_the_user(error: BaseException) -> BaseException | None:

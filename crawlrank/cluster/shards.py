@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from crawlrank.cluster import runtime as ray_runtime
-from crawlrank.cluster.actors import Actor, Runtime, Unreachable
 from crawlrank.cluster.partition import Part
+from crawlrank.cluster.runtime import Actor, Runtime, Unreachable
 from crawlrank.cluster.shard import Shard, create_file, existing
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import VERSION

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.crawl.orders import Assignment, Closing, Orders, Report, Secrets
+from crawlrank.cluster.runtime import Actor
 from crawlrank.cluster.shard import Shard
 from crawlrank.storage.shards.outbox import Numbered
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 
-from crawlrank.cluster.actors import Actor, Unreachable
 from crawlrank.cluster.partition import Part
+from crawlrank.cluster.runtime import Actor, Unreachable
 from crawlrank.storage.database import Connection
 from crawlrank.storage.shards import outbox
 from crawlrank.storage.shards.outbox import Numbered, SequenceNumbers

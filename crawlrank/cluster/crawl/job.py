@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from crawlrank.cluster import overview, runtime
-from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.crawl.actor import ShardCrawler
 from crawlrank.cluster.crawl.driver import Driver
 from crawlrank.cluster.rank.job import scorer_in_shards
+from crawlrank.cluster.runtime import Unreachable
 from crawlrank.cluster.shards import Shards, address_for, create_shards, open_shards
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.engine.progress import CrawlSummary, Ending, Progress

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import uvloop
 
-from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.crawl.delivery import Delivery
 from crawlrank.cluster.crawl.engine import Request, ShardEngine
 from crawlrank.cluster.crawl.orders import Assignment, Closing, Orders, Report, Secrets
 from crawlrank.cluster.crawl.state import ShardState
 from crawlrank.cluster.partition import Part
+from crawlrank.cluster.runtime import Actor
 from crawlrank.config.settings import cores
 from crawlrank.crawler.engine.run import Plan, begin
 from crawlrank.crawler.fetch.descriptors import allow_many_connections

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.rank.inbox import Inbox
+from crawlrank.cluster.runtime import Actor
 from crawlrank.cluster.shard import Shard
 from crawlrank.config.settings import Settings
 from crawlrank.jobs.rank.outcome import Outcome

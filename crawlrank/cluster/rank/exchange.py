@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlrank.analysis.ranking.peers import Peers
-from crawlrank.cluster.actors import Actor
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.rank.inbox import Inbox
+from crawlrank.cluster.runtime import Actor
 
 T = TypeVar("T")
 Names = NDArray[np.int64]

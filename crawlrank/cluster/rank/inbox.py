@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from typing import Any
 
-from crawlrank.cluster.actors import Unreachable
+from crawlrank.cluster.runtime import Unreachable
 
 
 class Inbox:

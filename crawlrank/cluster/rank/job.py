@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.cluster import overview
-from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.rank.actor import ShardRanker
+from crawlrank.cluster.runtime import Unreachable
 from crawlrank.cluster.shards import Shards, open_shards, relay_log
 from crawlrank.config.settings import Settings
 from crawlrank.jobs.rank.job import Scorer

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import crawlrank
-from crawlrank.cluster.actors import Unreachable
 from crawlrank.cluster.rank.actor import ShardRanker
+from crawlrank.cluster.runtime import Unreachable
 from tests.cluster.shard_files import gathered
 from tests.cluster.web import assert_same_crawl
 
