@@ -51,6 +51,11 @@ def unpack(stored: bytes) -> Signatures:
     return np.frombuffer(stored, np.uint32).reshape(-1, LENGTH)
 
 
+def agreement(first: bytes, second: bytes) -> float:
+    """The share of two stored signatures' values that are equal: an estimate of Jaccard's index."""
+    return int(np.count_nonzero(unpack(first) == unpack(second))) / LENGTH
+
+
 def band_keys(signatures: Signatures, banding: Banding) -> NDArray[np.int64]:
     """One row of keys for each signature. Equal keys mean an equal band."""
     if banding.bands * banding.rows > signatures.shape[1]:

@@ -1,7 +1,5 @@
 """Marking near-duplicates while the crawl runs. `rank` forms the final groups."""
 
-import numpy as np
-
 from crawlrank.analysis.duplicates import minhash
 from crawlrank.analysis.duplicates.shingles import jaccard, shingle_set
 from crawlrank.config.errors import CrawlrankError
@@ -17,8 +15,8 @@ class NearDuplicates:
         self._store, self._threshold = store, threshold
         self._banding = minhash.banding_for(threshold)
         # A pair at the threshold falls four standard deviations short once in 10,000 times.
-        spread = (threshold * (1 - threshold) * minhash.LENGTH) ** 0.5
-        self._least_agreement = threshold * minhash.LENGTH - 4 * spread
+        spread = (threshold * (1 - threshold) / minhash.LENGTH) ** 0.5
+        self._least_agreement = threshold - 4 * spread
         if get_meta(store.db, "minhash", minhash.DESCRIPTION) != minhash.DESCRIPTION:
             raise CrawlrankError("the stored signatures were made by another MinHash scheme")
         if get_meta(store.db, "banding") != list(self._banding):
@@ -44,9 +42,8 @@ class NearDuplicates:
     def _best_match(
         self, text: bytes, signature: bytes, pages: set[int]
     ) -> tuple[int, float] | None:
-        own = minhash.unpack(signature)
         agreements = [
-            (-int(np.count_nonzero(own == minhash.unpack(theirs))), page)
+            (-minhash.agreement(signature, theirs), page)
             for page in pages
             if (theirs := self._store.signature(page))
         ]

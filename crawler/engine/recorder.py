@@ -6,6 +6,7 @@ import numpy as np
 
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
+from crawlrank.config.statuses import is_success
 from crawlrank.crawler.engine import refresh
 from crawlrank.crawler.engine.revocations import Revocations
 from crawlrank.crawler.engine.seeds import leads_to_sign_in
@@ -74,9 +75,7 @@ class Recorder:
     def _widen_scope(self, job: Job, visit: Visit) -> None:
         """Only to where a seed's redirects end in a page, and not to the places on the way."""
         crawl = self._crawl
-        has_arrived = (visit.status or 0) // 100 == 2 and not (
-            visit.has_failed or visit.redirect_to
-        )
+        has_arrived = is_success(visit.status) and not (visit.has_failed or visit.redirect_to)
         if (
             has_arrived
             and job.url not in crawl.rules.scope

@@ -1,11 +1,12 @@
 """What a second visit means for a stored page."""
 
 from crawlrank.config.causes import Cause
+from crawlrank.config.statuses import GONE, TEMPORARY
 from crawlrank.crawler.engine.seeds import is_login_url
 from crawlrank.crawler.extract.answers import keeps_content
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.messages import REDIRECT_LOOP, Problem, Purpose, Visit
-from crawlrank.crawler.statuses import GONE, TEMPORARY, may_pass
+from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import without_query
 from crawlrank.storage.crawl.batch import Fetch
 from crawlrank.storage.crawl.checkpoint import Checkpoint

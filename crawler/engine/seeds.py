@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
+from crawlrank.config.statuses import PERMANENT
 from crawlrank.crawler.extract.answers import SHORT, THIN
 from crawlrank.crawler.frontier.frontier import Frontier
 from crawlrank.crawler.messages import Visit
@@ -33,7 +34,7 @@ def leads_to_sign_in(source: str, target: str, status: int | None) -> bool:
         return False
     address = rf"(?!utm_|ref|from=|source=|via=)[^=&]*=[^&]*//(www\.)?{re.escape(site)}"
     way_back = re.search(rf"(?i)[?&]({address}|{_RETURN}=/)", unquote(unquote(target)))
-    is_detour = status not in (301, 308) and bool(way_back or _PROVIDER.search(target))
+    is_detour = status not in PERMANENT and bool(way_back or _PROVIDER.search(target))
     return is_detour or is_login_url(target)
 
 

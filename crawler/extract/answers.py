@@ -7,11 +7,10 @@ from functools import cached_property
 from itertools import filterfalse
 from urllib.parse import unquote
 
-import numpy as np
-
 from crawlrank.analysis.duplicates import minhash
+from crawlrank.config.statuses import GONE
 from crawlrank.crawler.messages import REDIRECT_LOOP, Visit
-from crawlrank.crawler.statuses import GONE, may_pass
+from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import origin_of, site_of, without_query
 from crawlrank.storage.codes import Trait
 from crawlrank.storage.document import Document
@@ -240,8 +239,7 @@ class Answer:
     def _agreement(self, other: "Answer") -> float:
         if not self._signature or not other._signature:
             return 0.0
-        ours, theirs = minhash.unpack(self._signature), minhash.unpack(other._signature)
-        return np.count_nonzero(ours == theirs) / minhash.LENGTH
+        return minhash.agreement(self._signature, other._signature)
 
 
 def keeps_content(title: str | None, text: bytes, page: Document) -> bool:

@@ -13,6 +13,7 @@ from xxhash import xxh3_64
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
+from crawlrank.config.statuses import REDIRECTS
 from crawlrank.crawler.extract.actions.phrases import Kind, read_phrase
 from crawlrank.crawler.extract.directives import Directives, Headers, one_line, product_token
 from crawlrank.crawler.extract.documents import make_document
@@ -21,7 +22,6 @@ from crawlrank.crawler.extract.html.scanner import Scan, Scanner
 from crawlrank.crawler.extract.html.vocabulary import WARNS
 from crawlrank.crawler.extract.links import resolve_links
 from crawlrank.crawler.messages import Visit
-from crawlrank.crawler.statuses import REDIRECTS
 from crawlrank.crawler.urls import parameter_filter, try_resolve
 from crawlrank.storage.codes import LinkFlag, Trait
 from crawlrank.storage.document import Document

@@ -11,11 +11,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from crawlrank.config.statuses import GONE, PERMANENT, TEMPORARY, is_success
 from crawlrank.crawler.extract.answers import SHORT, THIN, keeps_content
 from crawlrank.crawler.hosts.job import Job, SetCookies
 from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.statuses import GONE, TEMPORARY
 from crawlrank.crawler.urls import folders_above, origin_of, site_of, without_query
 
 T = TypeVar("T")
@@ -141,8 +141,8 @@ class Cookies:
                 site.first, site.proofs = list(job.cookies), _PROOFS
                 return visit
         else:
-            is_open = visit.status == 304 or (visit.status or 0) // 100 == 2
-            is_open |= visit.status in (*GONE, 301, 308) and visit.status != without.status
+            is_open = visit.status == 304 or is_success(visit.status)
+            is_open |= visit.status in GONE + PERMANENT and visit.status != without.status
         if not is_open or visit.has_failed:
             site.vain.update((without.status, _sort(without)))
             return without
@@ -158,7 +158,7 @@ class Cookies:
         if target := visit.redirect_to:
             sources = [
                 *self._led_from.get(target, ())[-100:],
-                (job, visit.status not in (301, 308)),
+                (job, visit.status not in PERMANENT),
             ]
             _remember(self._led_from, target, sources)
         turned_away = {source.page: source for source in self._gates_before(job, visit)}

@@ -12,7 +12,7 @@ from crawlrank.crawler.fetch.addresses import PRIVATE_ADDRESS, lookup_failure
 from crawlrank.crawler.fetch.content_codings import BadCoding, CutShort, TooLarge
 from crawlrank.crawler.fetch.framing import Malformed
 from crawlrank.crawler.messages import Visit
-from crawlrank.crawler.statuses import is_passing_status
+from crawlrank.crawler.transient import is_passing_status
 
 
 def describe(error: Exception, settings: Settings, *, answered: bool, is_proxied: bool) -> Visit:

@@ -9,13 +9,14 @@ import numpy as np
 from crawlrank.analysis.arrays import Ints
 from crawlrank.config import limits
 from crawlrank.config.settings import Settings
+from crawlrank.config.statuses import GONE
 from crawlrank.crawler.frontier.discovery import REACHED, Discovery
 from crawlrank.crawler.frontier.scope import Scope
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.robots import Robots
 from crawlrank.crawler.hosts.schedule import Host, Hosts
 from crawlrank.crawler.messages import Alternate, Listing, Purpose, Visit
-from crawlrank.crawler.statuses import GONE, may_pass
+from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import origin_of, parameter_filter
 from crawlrank.storage.codes import Flag
 from crawlrank.storage.crawl import resume, sitemap_hreflangs, suspects

@@ -9,12 +9,7 @@ from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.politeness import seconds_to_wait
 from crawlrank.crawler.hosts.schedule import Hosts
 from crawlrank.crawler.messages import Visit
-from crawlrank.crawler.statuses import (
-    ATTEMPTS_BY_STATUS,
-    INTERRUPTIONS,
-    NO_CONNECTION,
-    may_pass,
-)
+from crawlrank.crawler.transient import ATTEMPTS_BY_STATUS, INTERRUPTIONS, NO_CONNECTION, may_pass
 
 log = logging.getLogger(__name__)
 

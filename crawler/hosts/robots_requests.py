@@ -5,11 +5,11 @@ from collections.abc import Callable
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
+from crawlrank.config.statuses import GONE
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.robots import Robots, parse_robots
 from crawlrank.crawler.hosts.schedule import Host, Hosts
 from crawlrank.crawler.messages import Problem, Purpose, Visit
-from crawlrank.crawler.statuses import GONE
 from crawlrank.crawler.urls import origin_of
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.config.statuses import is_success
 from crawlrank.storage.bulk import insert_columns, insert_rows
 from crawlrank.storage.crawl.frontier import FrontierChanges
 from crawlrank.storage.crawl.links import pack_links
@@ -38,7 +39,7 @@ class Fetch(NamedTuple):
 
     @property
     def succeeded(self) -> bool:
-        return self.status is not None and 200 <= self.status < 300
+        return is_success(self.status)
 
     @property
     def is_worth_keeping(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause, cause_of_status
+from crawlrank.config.statuses import is_success
 from crawlrank.storage.database import Connection
 from crawlrank.storage.queries.listing import Row
 from crawlrank.storage.queries.urls import Answer, Answers, read_answers
@@ -44,4 +45,4 @@ def seed_outcomes(
 
 
 def _leads_on(answer: Answer) -> bool:
-    return bool(answer.redirect_to) and not answer.reason and (answer.status or 0) // 100 != 2
+    return bool(answer.redirect_to) and not answer.reason and not is_success(answer.status)

@@ -6,6 +6,7 @@ from collections import Counter
 from enum import Enum, auto
 from typing import NamedTuple
 
+from crawlrank.config.statuses import TEMPORARY
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.engine.walls.probes import Asking
 from crawlrank.crawler.engine.walls.suspects import FEW, Group, Suspect
@@ -13,7 +14,6 @@ from crawlrank.crawler.engine.walls.witnesses import Witnesses
 from crawlrank.crawler.extract.answers import Answer, Kind
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.statuses import TEMPORARY
 from crawlrank.crawler.urls import folder_of, folders_above
 from crawlrank.storage.crawl import suspects
 from crawlrank.storage.queries.urls import find_page

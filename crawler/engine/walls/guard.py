@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from crawlrank.config.causes import Cause
+from crawlrank.config.statuses import is_success
 from crawlrank.config.wording import counted
 from crawlrank.crawler.engine import refresh
 from crawlrank.crawler.engine.recorder import Recorder
@@ -25,7 +26,7 @@ from crawlrank.crawler.extract.answers import SHORT, Answer, Kind
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Problem, Visit
-from crawlrank.crawler.statuses import may_pass
+from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import folder_of, folders_above
 
 log = logging.getLogger(__name__)
@@ -269,7 +270,7 @@ def _is_its_own(job: Job, visit: Visit) -> bool:
     """Whether the answer is one that no wall gives."""
     if visit.has_failed:
         return visit.cause in _OWN_FAILURES
-    is_file = not visit.document and not visit.redirect_to and 200 <= (visit.status or 0) < 300
+    is_file = not visit.document and not visit.redirect_to and is_success(visit.status)
     is_document = is_file and (visit.content_type not in _MESSAGE_TYPES or bool(visit.listing))
     return is_document and not (job.previous and job.previous.digest is not None)
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import partial
 
 from crawlrank.config.causes import Cause
+from crawlrank.config.statuses import TEMPORARY
 from crawlrank.crawler.engine.recorder import Recorder
 from crawlrank.crawler.engine.seeds import is_login_url
 from crawlrank.crawler.engine.state import CrawlState
@@ -21,7 +22,6 @@ from crawlrank.crawler.engine.walls.suspects import FEW, Group, Suspect, Watch
 from crawlrank.crawler.extract.answers import THIN, Answer, Kind
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.messages import REDIRECT_LOOP, Problem, Visit
-from crawlrank.crawler.statuses import TEMPORARY
 from crawlrank.crawler.urls import folder_of
 
 _HELD_SINGLES, _HELD_BYTES = 500, 20_000_000  # they wait this long for another like them

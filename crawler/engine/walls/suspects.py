@@ -1,6 +1,6 @@
 """The answers that may be a wall's, grouped by likeness, and when a group calls for a check."""
 
-from collections import Counter, deque
+from collections import Counter, OrderedDict, deque
 from dataclasses import dataclass, field
 
 from crawlrank.crawler.extract.answers import Answer, Kind
@@ -183,7 +183,8 @@ class RecentGroups:
     """Finds an answer's group among those of the last few thousand answers."""
 
     def __init__(self) -> None:
-        self._by_key: dict[tuple[Watch, object], list[Group]] = {}  # the least recent first
+        # The least recent first. A plain dict is slow to find its first key after many removals.
+        self._by_key: OrderedDict[tuple[Watch, object], list[Group]] = OrderedDict()
 
     def group_for(self, watch: Watch, answer: Answer) -> Group:
         keys = (answer.key, answer.wording, answer.contrast)
@@ -207,7 +208,7 @@ class RecentGroups:
     def _touch(self, key: tuple[Watch, object]) -> list[Group]:
         groups = self._by_key[key] = self._by_key.pop(key, [])
         if len(self._by_key) > _REMEMBERED_KEYS:
-            for old in self._by_key.pop(next(iter(self._by_key))):
+            for old in self._by_key.popitem(last=False)[1]:
                 if old in old.watch.groups and not old.is_doubtful:
                     old.watch.groups.pop(old, None)
         return groups

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
+from crawlrank.config.statuses import TEMPORARY
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.engine.walls.suspects import Group, Watch
 from crawlrank.crawler.extract.answers import THIN, Answer, Kind, keeps_content
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.statuses import TEMPORARY
 from crawlrank.crawler.urls import folders_above, origin_of, without_query
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.crawl import suspects

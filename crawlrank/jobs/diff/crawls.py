@@ -7,13 +7,13 @@ import numpy as np
 
 from crawlrank.analysis.arrays import Floats
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.statuses import is_success
 from crawlrank.jobs.diff.differences import (
     SOLVER_ERROR,
     Difference,
     DiffListing,
     Extent,
     current_standing,
-    is_success,
     list_differences,
 )
 from crawlrank.jobs.site.coverage import coverage

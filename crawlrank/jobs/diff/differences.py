@@ -58,10 +58,6 @@ class DiffListing(Listing):
     partial: str  # what was compared, if that is not everything; or else empty
 
 
-def is_success(status: int | None) -> bool:
-    return status is not None and status // 100 == 2
-
-
 def current_standing(db: Connection) -> tuple[Floats, set[int]]:
     """The scores by page id, and the pages to which no click path leads.
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from crawlrank.config import limits
 from crawlrank.config.causes import Cause
+from crawlrank.config.statuses import GONE, PERMANENT, is_success
 from crawlrank.crawler.urls import origin_of, site_of
 from crawlrank.jobs.diff.differences import (
     Difference,
     DiffListing,
     Extent,
     current_standing,
-    is_success,
     list_differences,
 )
 from crawlrank.jobs.site.coverage import UNVISITED, coverage
@@ -25,8 +25,6 @@ from crawlrank.storage.queries.urls import url_of
 log = logging.getLogger(__name__)
 
 _ASKED = (State.FETCHED, State.FAILED, State.IMPORTED, State.CHECKED, State.CHECK_FAILED)
-_GONE = (404, 410)
-_MOVED = (301, 308)
 _LEFT_FOR_LATER = (Cause.LONG_WAIT, Cause.ROBOTS_UNREADABLE, Cause.WALL)
 
 
@@ -87,10 +85,10 @@ class _File:
         """Whether the crawl knows all that the URL now leads to."""
         page = self.pages[key]
         for _ in range(limits.REDIRECTS):
-            if not (page.redirect_to and (page.status in _MOVED or page.flags & Flag.SEED)):
+            if not (page.redirect_to and (page.status in PERMANENT or page.flags & Flag.SEED)):
                 break
             page = self.pages.get(self.key(self.redirect(page)), _Page())
-        return page.status in _GONE or (page.works and not page.cause and not page.is_waiting)
+        return page.status in GONE or (page.works and not page.cause and not page.is_waiting)
 
     def lacks_ranked_pages_of(self, other: "_File") -> bool:
         """Whether it fell short of them, so that its own pages share their rank."""
@@ -167,7 +165,7 @@ def _differences(older: _File, newer: _File, not_compared: set[str]) -> Iterator
                 continue
             change = "skipped" if new.id else "cut off"
             detail = new.reason or "nothing in the newer crawl leads here, so it was not requested"
-        elif old.works and new.status in _GONE:
+        elif old.works and new.status in GONE:
             change = "gone"
         elif not old.was_asked and new.works:
             change, detail = "added", "the older crawl did not request it" if old.id else None

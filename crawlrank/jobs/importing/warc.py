@@ -16,6 +16,7 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 from crawlrank.config import limits
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
+from crawlrank.config.statuses import is_success
 from crawlrank.crawler.extract.extractor import Capture, Response, read_headers
 from crawlrank.crawler.urls import origin_of, parameter_filter, try_resolve
 from crawlrank.crawler.workers.captures import read_captures
@@ -139,7 +140,7 @@ def _capture(record: Any, url: str, max_bytes: int) -> Capture:
     """warcio would decompress a whole chunk at once, whatever its size, so that is left to us."""
     headers = read_headers([(k.encode(), v.encode()) for k, v in record.http_headers.headers])
     response = Response(url, int(record.http_headers.get_statuscode()), headers)
-    if not 200 <= response.status < 300 or not response.is_html():
+    if not is_success(response.status) or not response.is_html():
         return Capture(response, None, is_cut_off=False)
     stream, is_cut_off = record.raw_stream, bool(record.rec_headers["WARC-Truncated"])
     if (response.header("transfer-encoding") or "").lower() == "chunked":

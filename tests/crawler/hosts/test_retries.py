@@ -13,7 +13,7 @@ from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.retries import weigh
 from crawlrank.crawler.hosts.schedule import Hosts
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.statuses import may_pass
+from crawlrank.crawler.transient import may_pass
 from tests.raw_responses import CLOSE, GZIP, OK, RESET, RawSite, coded, plain
 from tests.servers import page
 from tests.tunnels import Gateway

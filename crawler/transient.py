@@ -1,11 +1,7 @@
-"""What an HTTP status, or a failure to get one, says about asking again."""
+"""Which failures may pass, so that asking again is worth it."""
 
 from crawlrank.config.causes import Cause
 from crawlrank.crawler.messages import Visit
-
-GONE = (404, 410)
-TEMPORARY = (302, 303, 307)
-REDIRECTS = (301, 302, 303, 307, 308)
 
 # Any 5xx may pass, as CDNs and proxies make up their own, unless it refuses the kind of request.
 ATTEMPTS_BY_STATUS = dict.fromkeys([408, 421, 425, 429, *range(500, 600)], 4)
