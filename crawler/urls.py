@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from ada_url import join_url
 
 from crawlrank.config.errors import UsageError
+from crawlrank.config.settings import Settings
 
 _USERINFO = re.compile(r"(?<=://)([^/]*)@")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -138,9 +139,11 @@ class ParameterFilter:
         return bool(self._usual.match(name) or _SESSION.match(pair)) and not self.keeps(name)
 
 
-@lru_cache(maxsize=1024)
-def parameter_filter(drop: tuple[str, ...], keep: tuple[str, ...]) -> ParameterFilter:
-    return ParameterFilter(drop, keep)
+_cached_filter = lru_cache(maxsize=1024)(ParameterFilter)
+
+
+def parameter_filter(settings: Settings, session_params: tuple[str, ...] = ()) -> ParameterFilter:
+    return _cached_filter(settings.drop_param + session_params, settings.keep_param)
 
 
 def _name_pattern(names: Iterable[str]) -> re.Pattern[str]:

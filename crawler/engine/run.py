@@ -119,7 +119,7 @@ def run_crawl(
             settings = dataclasses.replace(
                 settings, save_warc=str(Path(settings.save_warc).resolve())
             )
-        clean = parameter_filter(settings.drop_param, settings.keep_param)
+        clean = parameter_filter(settings)
         seeds = list(dict.fromkeys(map(clean, logins)))
         ending = place.crawl(Plan(settings, seeds, origins, needed, run), stop, report)
         return _conclude(place, settings, run, ending, seeds or stored_seeds)

@@ -162,8 +162,7 @@ class CrawlState:
             self.store.batch.unconfirmed[page] = False
 
     def clean(self, host: Host, url: str) -> str:
-        drop = self.settings.drop_param + host.session_params
-        return parameter_filter(drop, self.settings.keep_param)(url)
+        return parameter_filter(self.settings, host.session_params)(url)
 
     def next_fetch_order(self) -> int:
         self._fetch_order += 1

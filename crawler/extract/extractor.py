@@ -149,8 +149,7 @@ class Extractor:
         says.read_metadata(content.metadata)
 
         base = (says.base and try_resolve(response.url, says.base)) or response.url
-        settings = self._settings
-        clean = parameter_filter(settings.drop_param + session_params, settings.keep_param)
+        clean = parameter_filter(self._settings, session_params)
         if len(base) > limits.URL_LENGTH:  # every link would repeat it
             raise ValueError("its <base> is too long")
         hrefs = len(content.link_flags) + len(says.mentioned) + len(says.hreflangs)

@@ -32,7 +32,7 @@ class SessionParams:
 
     def __init__(self, settings: Settings, hosts: Hosts, store: Checkpoint) -> None:
         self._store = store
-        self._is_kept = parameter_filter(settings.drop_param, settings.keep_param).keeps
+        self._is_kept = parameter_filter(settings).keeps
         self._evidence: dict[tuple[Host, str], _Evidence] = {}
         self._learned: dict[str, list[str]] = get_meta(store.db, "session_params", {})
         for origin, names in self._learned.items():

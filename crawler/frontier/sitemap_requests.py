@@ -99,7 +99,7 @@ class SitemapRequests:
         self._record(job, 0, reason)
 
     def take(self, listing: Listing, nesting: int) -> None:
-        clean = parameter_filter(self._settings.drop_param, self._settings.keep_param)
+        clean = parameter_filter(self._settings)
         urls = [clean(url).encode() for url in listing.pages]
         pages = self._discovery.add(urls, Flag.IN_SITEMAP | Flag.FOLLOWED | Flag.VOUCHED)
         self._listed += [pages] * self._reads_all
@@ -110,7 +110,7 @@ class SitemapRequests:
             self._send(url, nesting + 1)
 
     def take_alternates(self, alternates: Sequence[Alternate]) -> None:
-        clean = parameter_filter(self._settings.drop_param, self._settings.keep_param)
+        clean = parameter_filter(self._settings)
         pages, langs, urls = zip(*alternates, strict=True)
         sources, targets = (
             self._discovery.add([clean(url).encode() for url in column], flags)

@@ -4,7 +4,7 @@ from crawlrank import UsageError
 from crawlrank.config.globs import url_matcher
 from crawlrank.crawler.fetch.addresses import endpoint, is_public, may_connect
 from crawlrank.crawler.frontier.scope import Scope
-from crawlrank.crawler.urls import parameter_filter, parse_typed
+from crawlrank.crawler.urls import ParameterFilter, parse_typed
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_bad_typed_urls(typed):
     ],
 )
 def test_dropping_parameters(given, kept):
-    assert parameter_filter(("sort", "f[*"), ("fbclid",))("http://h" + given) == "http://h" + kept
+    assert ParameterFilter(("sort", "f[*"), ("fbclid",))("http://h" + given) == "http://h" + kept
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def import_archives(
     db: Connection, nodes: Nodes, paths: Sequence[Path], settings: Settings
 ) -> Counter[str]:
     """Two passes: the first finds the latest capture of each URL, and the second reads those."""
-    clean = parameter_filter(settings.drop_param, settings.keep_param)
+    clean = parameter_filter(settings)
     counts: Counter[str] = Counter()
     captures = 0
     latest: dict[str, tuple[str, int]] = {}
