@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 
 from crawlrank.analysis.search.query import parse
@@ -19,16 +19,11 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _SENTENCE_START = re.compile(r"[.!?]\s+|[。\n]\s*")
 
 
-class _FoldedCharacters(dict[str, str]):
-    """Each character folded to exactly one, so that positions stay as they are."""
-
-    def __missing__(self, character: str) -> str:
-        folded = terms.fold(character)
-        self[character] = folded if len(folded) == 1 else character.lower()[0]
-        return self[character]
-
-
-_folded = _FoldedCharacters()
+@cache
+def _folded(character: str) -> str:
+    """To exactly one character, so that positions stay as they are."""
+    folded = terms.fold(character)
+    return folded if len(folded) == 1 else character.lower()[0]
 
 
 def matches(text: str, query: str, lang: str | None = None) -> list[tuple[int, int]]:
@@ -73,7 +68,7 @@ def snippet(text: str, words: Sequence[str], lang: str | None) -> str:
 def _hits(
     text: str, words: Sequence[str], language: str, most: int | None
 ) -> list[tuple[int, int, str]]:
-    plain = text if text.isascii() else _BEYOND_ASCII.sub(lambda found: _folded[found[0]], text)
+    plain = text if text.isascii() else _BEYOND_ASCII.sub(lambda found: _folded(found[0]), text)
     plain = plain.lower()
     return sorted(
         (*span, word) for word in set(words) for span in islice(_spans(plain, word, language), most)

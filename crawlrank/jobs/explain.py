@@ -29,7 +29,7 @@ def explain(db: Connection, name: str, limit: int) -> Listing:
     if node is not None:
         lines += _rank(db, node, limit)
     else:
-        lines.append(_note("score", row["url"], _why_unranked(db, page, row)))
+        lines.append(_note("score", row["url"], _why_unranked(row)))
         for source, anchor, flags in explanations.linking_pages(db, page, limit):
             nofollow = " (nofollow)" * (not flags & LinkFlag.FOLLOWED)
             lines.append(_note("linked from", source, f"{anchor or ''}{nofollow}".strip()))
@@ -83,12 +83,12 @@ def _folds(db: Connection, page: int, row: Row, node: int | None) -> Iterator[Li
     if node != page:
         yield _note("folded into", url_of(db, node), _why_folded(row))
         return
-    members, count = explanations.folded_into(db, node, _NAMED)
-    for member in members:
+    members = explanations.folded_into(db, node)
+    for member in members[:_NAMED]:
         theirs = explanations.page_row(db, member)
         yield _note("stands for", theirs["url"], _why_folded(theirs))
-    if count > len(members):
-        yield _note("stands for", None, counted(count - len(members), "more URL"))
+    if len(members) > _NAMED:
+        yield _note("stands for", None, counted(len(members) - _NAMED, "more URL"))
 
 
 def _why_folded(row: Row) -> str:
@@ -103,11 +103,11 @@ def _why_folded(row: Row) -> str:
     return "; ".join(reasons) or "as of the last `crawlrank rank`"
 
 
-def _why_unranked(db: Connection, page: int, row: Row) -> str:
+def _why_unranked(row: Row) -> str:
     if row["cause"] == Cause.NO_PATH:
         return "not ranked: a new crawl would not find it"
     if row["state"] == "fetched" and (row["status"] or 200) // 100 == 2:
-        if explanations.was_only_checked(db, page):
+        if row["was_only_checked"]:
             return "not ranked: it is on another site, and only its status was checked"
         return "not ranked yet: run `crawlrank rank`"
     return "not ranked: only pages that were fetched with a 2xx status are"

@@ -16,9 +16,10 @@ _COUNTS_FOR_RANK = "~edges.flags & (SELECT value FROM meta WHERE key = 'ranked_f
 
 
 def page_row(db: Connection, page: int) -> Row:
-    query = """
+    query = f"""
         SELECT url, state, status, reason, content_type, title, depth, redirect_to, canonical,
             noindex, duplicate_of, similarity, fetched_at, cause,
+            (SELECT state = {State.CHECKED:d} FROM frontier WHERE id = ?1) AS was_only_checked,
             ?1 NOT IN (SELECT id FROM not_current) AS is_current
         FROM pages WHERE url = (SELECT url FROM urls WHERE id = ?1)"""
     return select(db, query, (page,))[0]
@@ -26,11 +27,6 @@ def page_row(db: Connection, page: int) -> Row:
 
 def has_seeds(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM seeds").fetchone() is not None
-
-
-def was_only_checked(db: Connection, page: int) -> bool:
-    query = "SELECT 1 FROM frontier WHERE id = ? AND state = ?"
-    return db.execute(query, (page, State.CHECKED)).fetchone() is not None
 
 
 def discoveries(db: Connection, page: int) -> Iterator[tuple[str, str | None]]:
@@ -116,11 +112,9 @@ def node_of(db: Connection, page: int) -> int | None:
     return row[0] if row else None
 
 
-def folded_into(db: Connection, node: int, limit: int) -> tuple[list[int], int]:
-    """Some of the other pages that stand for the node, and how many there are."""
+def folded_into(db: Connection, node: int) -> list[int]:
     query = "SELECT page FROM stand_ins WHERE node = ?1 AND page != ?1"
-    pages = [page for (page,) in db.execute(query, (node,))]
-    return pages[:limit], len(pages)
+    return [page for (page,) in db.execute(query, (node,))]
 
 
 def rank_of(db: Connection, node: int) -> tuple[str, float, int, int, float]:

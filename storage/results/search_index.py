@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.storage.bulk import insert_columns, insert_rows, parse_integers
+from crawlrank.storage.bulk import insert_columns, insert_rows, parse_integers, read_by_id
 from crawlrank.storage.database import Connection
 
 BLOCK = 1 << 14  # page ids
@@ -143,8 +143,7 @@ def read_postings(
     """For each word, given as terms: the pages with ids below `size` that have it, and postings."""
     blocks = range(size // BLOCK + 1)
     wanted = [[block << 32 | term for term in word for block in blocks] for word in words]
-    query = "SELECT p.id, postings FROM json_each(?) CROSS JOIN search_postings p ON p.id = value"
-    stored = dict(db.execute(query, (json.dumps(list(chain.from_iterable(wanted))),)))
+    stored = dict(read_by_id(db, "search_postings", "postings", list(chain.from_iterable(wanted))))
     rows = [[(key, stored[key]) for key in keys if key in stored] for keys in wanted]
     ids, postings = _unpacked(list(chain.from_iterable(rows)))
     pages = (ids >> 32) * BLOCK + postings["page"]

@@ -84,3 +84,9 @@ def test_a_folder_counts_all_below_it(serve, crawl, short):
     docs = sum(score for url, score in db.column("pagerank", "scores").items() if "docs" in url)
     assert [row["share"] for row in db.tree(n=2)] == pytest.approx([1, docs])
     assert short(db, db.tree("/docs", levels=1), "folder") == [("/docs/",), ("/docs/api/",)]
+
+
+def test_a_page_on_another_site_was_only_checked(serve, crawl):
+    other = serve({"/": page()})
+    db = crawl(serve({"/": page(other.url)}), check_external=True, allow_private=True)
+    assert any("only its status was checked" in (r["detail"] or "") for r in db.explain(other.url))
