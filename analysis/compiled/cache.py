@@ -14,6 +14,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from inspect import getfile
+from itertools import product
 from pathlib import Path
 
 import numba
@@ -25,7 +26,9 @@ _IMPORT = re.compile(r"\n *(?:from ([\w.]+) )?import (\([^)]*|.*)")
 
 @cache
 def folder_for(module: str) -> Path | None:
-    """None if no place can be written to. Removes what was compiled from other source."""
+    """None without source or a place to write. Removes what was compiled from other source."""
+    if not _read(module)[0]:
+        return None
     file = Path(getfile(sys.modules[module]))
     users = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "numba")
     name = f"{file.stem}-{zlib.crc32(bytes(file)):08x}"  # several installs may share a place
@@ -55,10 +58,11 @@ def _key(module: str) -> str:
 def _read(module: str) -> tuple[bytes, list[str]]:
     """Its source, and the names in its package that it imports. Not all of those are modules."""
     top, *parts = module.split(".")
-    stem = "/".join([sys.modules[top].__path__[0], *parts])
-    for ending, package in (".py", module.rpartition(".")[0]), ("/__init__.py", module):
+    roots = getattr(sys.modules.get(top), "__path__", ())
+    packages = {".py": module.rpartition(".")[0], "/__init__.py": module}
+    for root, (ending, package) in product(roots, packages.items()):
         with suppress(FileNotFoundError, NotADirectoryError):
-            source, names = Path(stem + ending).read_bytes(), []
+            source, names = Path("/".join([root, *parts]) + ending).read_bytes(), []
             for origin, listed in _IMPORT.findall("\n" + source.decode()):
                 prefix = origin and resolve_name(origin, package) + "."
                 names += [prefix[:-1], *(prefix + word for word in re.findall(r"[\w.]+", listed))]

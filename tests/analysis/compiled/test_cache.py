@@ -80,6 +80,11 @@ def test_a_read_only_install_uses_the_users_folder_or_none():
     assert run(XDG_CACHE_HOME=os.devnull) == "10"
 
 
+def test_a_kernel_without_source_runs_uncached():
+    assert run(PACKAGE["kernels.py"] + "print(item((1, 2), 1))") == "12"
+    assert not machine_code()
+
+
 def test_compiling_is_announced_once():
     program = """
 import logging
