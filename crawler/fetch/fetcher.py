@@ -28,7 +28,7 @@ from crawlrank.crawler.messages import Listing, Purpose, Request, Visit
 from crawlrank.crawler.urls import origin_of
 
 # The memory budget: every request may hold a small body, and a few at a time a larger one.
-_SMALL_BODY = 512 * 1024
+SMALL_BODY = 512 * 1024
 _LARGE_BODIES_BYTES = 100_000_000
 _SNIFFED_BYTES = 1024
 _SNIFFED_OF_SEED = 64 * 1024  # warnings may stand before a sitemap
@@ -169,7 +169,7 @@ class Fetcher:
                     return b"".join(parts)
                 parts.append(chunk)
                 size += len(chunk)
-                if size > _SMALL_BODY and not is_large:
+                if size > SMALL_BODY and not is_large:
                     await _acquire_off_the_clock(self._large_bodies, deadline)
                     is_large = True
         finally:

@@ -40,7 +40,8 @@ class Reply(aiohttp.ClientResponse):
         """The connection is used again only if the body has come to its end."""
         if not self.exchange.framer.is_complete:
             self.exchange.abort()
-        self.release()
+        if self.connection:
+            self.release()
 
 
 class _Route(NamedTuple):

@@ -28,12 +28,11 @@ class Channel(asyncio.Protocol):
         self._incoming = bytearray()
         self._outgoing: list[object] = []
 
-    def send(self, message: object) -> int:
-        """Send with the next flush, which comes by itself soon. Returns how many are waiting."""
+    def send(self, message: object) -> None:
+        """Send with the next flush, which comes by itself soon."""
         if not self._outgoing:
             asyncio.get_running_loop().call_soon(self.flush)
         self._outgoing.append(message)
-        return len(self._outgoing)
 
     def flush(self) -> None:
         if self._outgoing and self._transport and not self._transport.is_closing():

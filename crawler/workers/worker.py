@@ -14,15 +14,16 @@ from crawlrank.config.settings import DEFAULTS, Settings
 from crawlrank.crawler.extract.extractor import Capture, Extractor, Response
 from crawlrank.crawler.fetch.content_codings import BadCoding, CutShort, TooLarge, decoder_for
 from crawlrank.crawler.fetch.failures import describe
-from crawlrank.crawler.fetch.fetcher import Download, Fetcher
+from crawlrank.crawler.fetch.fetcher import SMALL_BODY, Download, Fetcher
 from crawlrank.crawler.fetch.warc import WarcFile
 from crawlrank.crawler.messages import Purpose, Request, Sent, Visit
 from crawlrank.crawler.workers.channel import Channel
 from crawlrank.crawler.workers.parse_limits import memory_limit, time_limit
 from crawlrank.crawler.workers.worker_status import WorkerStatus
 
-# Visits go back before all the waiting pages are parsed, so that new requests arrive meanwhile.
-_VISITS_PER_FRAME = 8
+# Parsing several pages in a row is faster than fetching and parsing by turns. Their visits go back
+# before all the waiting pages are parsed, so that new requests arrive meanwhile.
+_PAGES_PER_BATCH = 8
 
 
 def prepare() -> None:
@@ -38,7 +39,8 @@ class _Worker:
     def __init__(self, worker_status: WorkerStatus) -> None:
         self._worker_status, worker_status.pid = worker_status, os.getpid()
         self._channel = Channel(self._receive, lambda: os._exit(0))
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[int, asyncio.Task[None]] = {}  # by ticket
+        self._downloads: list[tuple[Request, Download]] = []
         self._busy = 0.0  # seconds spent parsing, during which no socket is read
 
     async def serve(self, connection: socket.socket) -> None:
@@ -49,9 +51,7 @@ class _Worker:
     def _receive(self, messages: list[Any]) -> None:
         for message in messages:
             if isinstance(message, Request):
-                task = asyncio.create_task(self._visit(message))
-                self._tasks.add(task)
-                task.add_done_callback(self._tasks.discard)
+                self._tasks[message.ticket] = asyncio.create_task(self._fetch(message))
             elif isinstance(message, Capture):
                 self._channel.send(self._read_capture(message))
             elif isinstance(message, Settings):  # for captures alone
@@ -66,22 +66,36 @@ class _Worker:
         self._extractor = Extractor(settings, memory_limit)
         self._warc = WarcFile(settings.save_warc) if settings.save_warc else None
 
-    async def _visit(self, request: Request) -> None:
+    async def _fetch(self, request: Request) -> None:
         def report_sending() -> None:
             if request.report_sending:
                 self._channel.send(Sent(request.ticket, time.monotonic()))
                 self._channel.flush()
 
         try:
-            download = await self._fetcher.fetch(request, report_sending)
-            if isinstance(download, Visit):
-                waiting = self._channel.send(download._replace(ticket=request.ticket))
-            else:
-                waiting = self._channel.send(self._read(request, download))
+            outcome = await self._fetcher.fetch(request, report_sending)
         except Exception as error:  # not the page's fault, so the coordinator must stop
-            waiting = self._channel.send(error)
-        if waiting >= _VISITS_PER_FRAME:
-            self._channel.flush()
+            self._channel.send(error)
+            return
+        finally:
+            del self._tasks[request.ticket]
+        if isinstance(outcome, Visit):
+            self._channel.send(outcome._replace(ticket=request.ticket))
+            return
+        if not self._downloads:
+            asyncio.get_running_loop().call_soon(self._read_downloads)
+        self._downloads.append((request, outcome))
+        if len(self._downloads) >= _PAGES_PER_BATCH or len(outcome.body or b"") > SMALL_BODY:
+            self._read_downloads()
+
+    def _read_downloads(self) -> None:
+        downloads, self._downloads = self._downloads, []
+        try:
+            for request, download in downloads:
+                self._channel.send(self._read(request, download))
+        except Exception as error:
+            self._channel.send(error)
+        self._channel.flush()
 
     def _read(self, request: Request, download: Download) -> Visit:
         response, body = download.response, download.body
