@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.crawler.urls import origin_of, parse_typed, try_resolve
+from crawlrank.storage.crawl.resume import read_hosts, read_seeds
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries.freshness import scores_are_stale
 from crawlrank.storage.queries.urls import find_page
@@ -17,8 +18,6 @@ def page_named(db: Connection, name: str) -> int | None:
     """By its label, its URL however that is typed, or its path on a crawled or imported site."""
     page = find_page(db, name)
     if page is None and name.startswith("/"):
-        from crawlrank.storage.crawl.resume import read_hosts, read_seeds  # it brings in NumPy
-
         origins = {origin_of(url) for _, url, _ in read_seeds(db)}
         origins = origins or {origin for _, origin, *_ in read_hosts(db)}
         pages = {find_page(db, try_resolve(origin, name) or "") for origin in origins} - {None}
