@@ -4,8 +4,6 @@ import logging
 from contextlib import suppress
 
 from crawlrank.config.errors import CrawlrankError, UsageError
-from crawlrank.crawler.urls import origin_of, parse_typed, try_resolve
-from crawlrank.storage.crawl.resume import read_hosts, read_seeds
 from crawlrank.storage.database import Connection, get_meta
 from crawlrank.storage.queries.freshness import scores_are_stale
 from crawlrank.storage.queries.urls import find_page
@@ -16,6 +14,10 @@ log = logging.getLogger(__name__)
 
 def page_named(db: Connection, name: str) -> int | None:
     """By its label, its URL however that is typed, or its path on a crawled or imported site."""
+    # Imported here, since `top`, `status` and `sql` need neither ada-url nor NumPy.
+    from crawlrank.crawler.urls import origin_of, parse_typed, try_resolve
+    from crawlrank.storage.crawl.resume import read_hosts, read_seeds
+
     page = find_page(db, name)
     if page is None and name.startswith("/"):
         origins = {origin_of(url) for _, url, _ in read_seeds(db)}

@@ -1,11 +1,13 @@
 """Looking up a URL: its id, and what its last request brought."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from crawlrank.storage.bulk import Column, read_by_id
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.database import Connection
+
+if TYPE_CHECKING:
+    from crawlrank.storage.bulk import Column
 
 
 class Answer(NamedTuple):
@@ -41,5 +43,7 @@ def url_of(db: Connection, page: int) -> str:
     return str(db.execute("SELECT url FROM urls WHERE id = ?", (int(page),)).fetchone()[0])
 
 
-def urls_of(db: Connection, pages: Column) -> list[str]:
+def urls_of(db: Connection, pages: "Column") -> list[str]:
+    from crawlrank.storage.bulk import read_by_id  # the other look-ups need no NumPy
+
     return [url for _, url in read_by_id(db, "urls", "url", pages)]

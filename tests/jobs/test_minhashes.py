@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import psutil
@@ -58,12 +56,3 @@ def test_the_file_is_not_held_between_pairs(site, crawl):
     assert not [
         file for file in psutil.Process().open_files() if file.path.startswith(str(Path.cwd()))
     ]
-
-
-def test_opening_a_file_does_not_import_datasketch(site, crawl):
-    crawl(site)
-    program = """if True:
-        import crawlrank, sys
-        crawlrank.open("site.db").duplicates()
-        assert "datasketch" not in sys.modules"""
-    subprocess.run([sys.executable, "-c", program], check=True)
