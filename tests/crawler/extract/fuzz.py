@@ -39,6 +39,8 @@ _TEXTS = (
     *["one", " two ", "\n", "é"] * 4,
     *["&amp;", "&notit;", "&#65;", "&#x0;", "&lt", "a < b", "\r\n", "\xa0", "&nbsp;", "&#32;"],
     *["\t", "\0", "&nGt;", "&#x1F600;", "&#150;", "long " * 70],
+    *["<a href=a>short</a>", "<a href=a#f>a fragment</a>", "<nav><a href=./a>in a menu</a></nav>"],
+    "<a href=u rel=ugc title=t><img alt=picture></a>",
     "<template><a href=t>t</a></template>",
     *["<!-- c -->", "<!-->", "<!-- a --!>", "<?p?>", "</>", "<![CDATA[x]]>", "<!--<script>", "-->"],
 )
