@@ -212,7 +212,8 @@ def skip_raw_text(source: Bytes, index: int, name: int, is_script: bool) -> int:
 
 def make_table(entries: Sequence[tuple[int, bytes, int]]) -> Table:
     """A hash table of meanings, from the table, the bytes and the meaning of each word."""
-    table = np.zeros((2 << len(entries).bit_length(), 2), np.int64)  # a free slot ends a probe
+    # A free slot ends a probe. Most words are not in the table, so it is kept sparse.
+    table = np.zeros((8 << len(entries).bit_length(), 2), np.int64)
     for number, word, meaning in entries:
         key = reduce(hash_byte, word, number * SEED)
         slot = slot_of(table, key)
