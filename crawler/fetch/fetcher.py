@@ -12,7 +12,7 @@ from crawlrank.config.causes import Cause
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.extract.extractor import Response, read_headers
-from crawlrank.crawler.fetch.connections import Sockets, StaleConnection
+from crawlrank.crawler.fetch.connections import Reply, Sockets, StaleConnection
 from crawlrank.crawler.fetch.content_codings import (
     GZIP_MAGIC,
     Decoder,
@@ -22,7 +22,7 @@ from crawlrank.crawler.fetch.content_codings import (
 )
 from crawlrank.crawler.fetch.descriptors import allow_many_connections, is_shortage
 from crawlrank.crawler.fetch.failures import describe
-from crawlrank.crawler.fetch.http_client import CHUNK, Client, Reply
+from crawlrank.crawler.fetch.http_client import Client
 from crawlrank.crawler.hosts.sitemaps import SitemapReader, is_sitemap, may_be_sitemap
 from crawlrank.crawler.messages import Listing, Purpose, Request, Visit
 from crawlrank.crawler.urls import origin_of
@@ -61,7 +61,7 @@ class Fetcher:
     async def fetch(self, request: Request, on_sent: Callable[[], None]) -> Download | Visit:
         """A Visit stands for a failure."""
         self._client.trusted.update(request.trusted)
-        reply = response = None
+        response = None
         await self._requests.acquire()
         try:
             started = self._clock()
@@ -69,16 +69,18 @@ class Fetcher:
                 reply = await self._client.get(request.url, request.headers, on_sent)
                 self._short_since = None
                 try:
-                    response = Response(request.url, reply.status, read_headers(reply.raw_headers))
+                    response = Response(
+                        request.url, reply.framer.status, read_headers(reply.framer.fields)
+                    )
                     download = Download(response, self._clock() - started)
-                    if reply.status == 407:
+                    if reply.framer.status == 407:
                         reason = "the proxy wants a login (407)"
                         return Visit(cause=Cause.PROXY_REFUSED, reason=reason)
-                    if 200 <= reply.status < 300 and _wants_body(request.purpose, response):
+                    if 200 <= reply.framer.status < 300 and _wants_body(request.purpose, response):
                         return await self._read(request.purpose, download, reply, deadline)
                     if _wants_error_body(request.purpose, response):
                         deadline.reschedule(None)  # the status stands, however slow the body
-                        body = await self._read_error_body(response, reply.content)
+                        body = await self._read_error_body(response, reply)
                         return download._replace(error_body=body)
                     return download
                 finally:
@@ -86,7 +88,7 @@ class Fetcher:
         except CrawlrankError:
             raise
         except Exception as error:  # whatever a server provokes must cost only that URL
-            return await self._failure(request, (reply and reply.exchange.error) or error, response)
+            return await self._failure(request, error, response)
         finally:
             self._requests.release()
 
@@ -120,18 +122,18 @@ class Fetcher:
     async def _read(
         self, purpose: int, download: Download, reply: Reply, limit: asyncio.Timeout
     ) -> Download:
-        response, stream, max_bytes = download.response, reply.content, self._settings.max_bytes
+        response, max_bytes = download.response, self._settings.max_bytes
         is_page = purpose == Purpose.PAGE
         decoder = _decoder(response, max_bytes if is_page else max(max_bytes, limits.SITEMAP_BYTES))
-        if is_page and stream.is_eof():  # most pages have come whole by now
-            body = stream.read_nowait()
+        if is_page and reply.framer.is_complete:  # most pages have come whole by now
+            body = reply.take()
             body = decoder.decode(body) if decoder else body
             if not response.is_html(body):
                 return download
             if len(body) > max_bytes:
                 raise TooLarge
             return Download(response, download.latency, body)
-        chunks = _chunks(stream, decoder, may_be_empty=purpose > Purpose.SEED)
+        chunks = _chunks(reply, decoder, may_be_empty=purpose > Purpose.SEED)
         start = b""
         sniffed = _SNIFFED_OF_SEED if purpose == Purpose.SEED else _SNIFFED_BYTES
         while len(start) < sniffed and (chunk := await anext(chunks, b"")):
@@ -147,13 +149,11 @@ class Fetcher:
             return download
         return download._replace(body=await self._read_page(start, chunks, limit))
 
-    async def _read_error_body(
-        self, response: Response, stream: aiohttp.StreamReader
-    ) -> bytes | None:
+    async def _read_error_body(self, response: Response, reply: Reply) -> bytes | None:
         body = b""
         with suppress(Exception):
             async with asyncio.timeout(min(_ERROR_BODY_SECONDS, self._settings.timeout)):
-                async for chunk in _chunks(stream, _decoder(response, _ERROR_BODY_BYTES)):
+                async for chunk in _chunks(reply, _decoder(response, _ERROR_BODY_BYTES)):
                     if len(body := body + chunk) > _ERROR_BODY_BYTES:
                         return None
             return body if body and response.is_html(body) else None
@@ -204,21 +204,21 @@ def _decoder(response: Response, limit: int) -> Decoder | None:
 
 
 def _chunks(
-    stream: aiohttp.StreamReader, decoder: Decoder | None, *, may_be_empty: bool = False
+    reply: Reply, decoder: Decoder | None, *, may_be_empty: bool = False
 ) -> AsyncIterator[bytes]:
-    return _coded_chunks(stream, decoder, may_be_empty) if decoder else stream.iter_chunked(CHUNK)
+    return _coded_chunks(reply, decoder, may_be_empty) if decoder else reply.chunks()
 
 
-async def _coded_chunks(
-    stream: aiohttp.StreamReader, decoder: Decoder, may_be_empty: bool
-) -> AsyncIterator[bytes]:
-    if not (start := await stream.read(CHUNK)) and may_be_empty:
+async def _coded_chunks(reply: Reply, decoder: Decoder, may_be_empty: bool) -> AsyncIterator[bytes]:
+    chunks = reply.chunks()
+    if not (start := await anext(chunks, b"")) and may_be_empty:
         return
-    async for piece in _decoded(start, stream.iter_chunked(CHUNK), decoder):
+    async for piece in _decoded(start, chunks, decoder):
         yield piece
-    if not stream.is_eof():  # the content is whole, and this only saves the connection
-        with suppress(TimeoutError, aiohttp.ClientError):
-            await asyncio.wait_for(stream.wait_eof(), _LAST_CHUNK_SECONDS)
+    with suppress(TimeoutError):  # the content is whole, and this only saves the connection
+        async with asyncio.timeout(_LAST_CHUNK_SECONDS):
+            while not (reply.framer.is_complete or reply.error):
+                await reply.news()
 
 
 async def _decoded(

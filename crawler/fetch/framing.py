@@ -1,8 +1,4 @@
-"""Rewriting a response that Chromium reads into one that a strict parser reads. No I/O here.
-
-Invariant: what comes out is one well-formed response and nothing after it. Its body has a length
-or is in chunks, so the parser can always tell when it was cut off.
-"""
+"""Reading a response's head and body from its bytes, as Chromium does. No I/O here."""
 
 import re
 from collections.abc import Callable
@@ -12,24 +8,24 @@ _CHUNK_LINE_BYTES = 16 * 1024
 _JUNK_BEFORE_STATUS = 4
 _WITHOUT_BODY = (204, 205, 304)
 _LINE_STARTS = b"0123456789abcdefABCDEF\r"  # of a chunk's size, or of the line after its data
-_LAST_CHUNK = b"0\r\n\r\n"
 
 _TOKEN = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
 _WELL_FORMED = re.compile(
-    rb"HTTP/1\.1 ([2-5]\d\d) [ -~]*+\r\n(?:%b:[\t -~\x80-\xff]*+\r\n)*+\r\n" % _TOKEN
+    rb"HTTP/1\.1 ([2-5]\d\d) [ -~]*+\r\n(?:%b:[\t -~\x80-\xff]*+(?<![ \t])\r\n)*+\r\n" % _TOKEN
 )
 _DECISIVE = re.compile(
-    rb"\n(content-(?:length|type|disposition)|transfer-encoding|location|sec-websocket-key1)"
+    rb"\n(content-(?:length|type|disposition)|transfer-encoding|location|connection)"
     rb": ?([^\r]*)"
 )
-_USUAL_CHUNK, _USUAL_CHUNKS = re.compile(rb"\r\n([1-9A-Fa-f][0-9A-Fa-f]{0,5})\r\n"), 64
+_USUAL_FIELD = re.compile(rb"\n([^:\r]+):[ \t]*([^\r]*)")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _STATUS_LINE = re.compile(rb"(?i)http(?:/(\d)[^. ]*\.(\d))?[^ ]* *(\d*)")
 _FIELD = re.compile(rb"(%b)[ \t]*:(.*)" % _TOKEN)
 _CONTROL = re.compile(rb"[\x00-\x08\n-\x1f\x7f]")
 _CHUNK_SIZE = re.compile(rb"0*([0-9A-Fa-f]{1,15}) *(?:;.*)?\r?")
-_REWRITTEN = (b"content-length", b"transfer-encoding", b"content-type", b"sec-websocket-key1")
+_REWRITTEN = (b"content-length", b"transfer-encoding", b"content-type")
 
+_Pieces = list[bytes | memoryview]
 _Fields = dict[bytes, list[bytes]]
 
 
@@ -38,47 +34,39 @@ class Malformed(ValueError):
 
 
 class Framer:
-    """For one response. Pass on the pieces that `feed` and `end` return, one by one."""
+    """For one response. `feed` returns pieces of its body."""
 
     def __init__(self) -> None:
         self.has_head = self.is_complete = self.has_surplus = False
-        self._step: Callable[[Framer, bytes], list[bytes]] = Framer._head
+        self.status, self.keeps_alive = 0, False
+        self.fields: list[tuple[bytes, bytes]] = []
+        self._step: Callable[[Framer, bytes], _Pieces] = Framer._head
         self._pending = b""  # of a head or a line
         self._left = HEAD_BYTES  # of the heads, the body, a chunk or the trailers
         self._is_after_chunk = False
 
-    def feed(self, data: bytes) -> list[bytes]:
+    def feed(self, data: bytes) -> _Pieces:
         return self._step(self, data)
 
-    def end(self) -> list[bytes]:
+    def end(self) -> None:
         """The server has closed the connection in good order."""
         if self._step in (Framer._until_closed, Framer._trailers):
             self._complete(b"")
-            return [_LAST_CHUNK]
-        if self._step is Framer._head and self._pending.endswith(b"\n"):
-            status, head = self._rewrite(self._pending[self._status_line_at(self._pending) :])
-            if status >= 300:  # some devices hang up after `Location`
-                return [head]
-        return []
+        elif self._step is Framer._head and self._pending.endswith(b"\n"):
+            self._read_head(self._pending[self._status_line_at(self._pending) :])
+            self.has_head = self.status >= 300  # some devices hang up after `Location`
 
-    def _head(self, data: bytes) -> list[bytes]:
+    def _head(self, data: bytes) -> _Pieces:
         usual = None if self._pending else _WELL_FORMED.match(data, 0, self._left)
         if usual and self._begin_usual(usual):
-            at = usual.end()
-            if self._step is Framer._sized:  # head and body go on together, without a copy
-                self._left += at
-                return self._sized(data)
-            if _is_whole_in_usual_chunks(data, at):
-                self._complete(b"")
-                return [data]
-            return [usual[0], *self._chunks(data[at:])]
+            return self.feed(data[usual.end() :])
         searched, data = max(len(self._pending) - 2, 0), self._pending + data
         while end := _END_OF_HEAD.search(data, searched, self._left):
             self._left -= end.end()
-            status, head = self._rewrite(data[self._status_line_at(data) : end.start()])
+            self._read_head(data[self._status_line_at(data) : end.start()])
             data, searched, self._pending = data[end.end() :], 0, b""
-            if status >= 200:
-                return [head, *self.feed(data)]
+            if self.has_head:
+                return self.feed(data)
         if len(data) >= self._left:
             raise Malformed(f"headers larger than {HEAD_BYTES:,} bytes")
         if len(data) >= _JUNK_BEFORE_STATUS + 4:
@@ -87,25 +75,23 @@ class Framer:
         return []
 
     def _begin_usual(self, head: re.Match[bytes]) -> bool:
-        """Whether a well-formed head can go on as it is."""
+        """Whether a well-formed head can be taken as it is."""
         found = _DECISIVE.findall(head[0].lower())
         fields = dict(found)
         length, coding = fields.get(b"content-length"), fields.get(b"transfer-encoding")
-        if len(fields) < len(found) or b"sec-websocket-key1" in fields:
+        if len(fields) < len(found) or int(head[1]) in _WITHOUT_BODY:
             return False
-        if int(head[1]) in _WITHOUT_BODY:
-            if length is not None or coding is not None or head[1] == b"205":
-                return False
-            self._begin(Framer._sized, 0)
-        elif coding is None and length and length.isdigit() and len(length) < 19:
+        if coding is None and length and length.isdigit() and len(length) < 19:
             self._begin(Framer._sized, int(length))
         elif length is None and coding == b"chunked":
             self._begin(Framer._chunks, 0)
         else:
             return False
+        self.status, self.fields = int(head[1]), _USUAL_FIELD.findall(head[0])
+        self.keeps_alive = b"close" not in fields.get(b"connection", b"")
         return True
 
-    def _begin(self, step: Callable[["Framer", bytes], list[bytes]], left: int) -> None:
+    def _begin(self, step: Callable[["Framer", bytes], _Pieces], left: int) -> None:
         self._step, self._left, self.has_head = step, left, True
 
     @staticmethod
@@ -114,8 +100,8 @@ class Framer:
             raise Malformed("no status line")
         return start
 
-    def _rewrite(self, head: bytes) -> tuple[int, bytes]:
-        """The status and a well-formed head. Unless it is an interim one, the body begins."""
+    def _read_head(self, head: bytes) -> None:
+        """Unless it is an interim one, the body begins."""
         if 0 in head:
             raise Malformed("a NUL byte in the headers")
         status_line, *lines = re.split(rb"[\r\n]+", head)
@@ -126,40 +112,42 @@ class Framer:
         if not 100 <= status <= 999 or status == 101:
             raise Malformed("a status that answers no request for a page")
         if status < 200:
-            return status, b""
+            return
         fields = _read_fields(lines)
         _only_value(fields.get(b"location", []), "Location")
         _only_value(fields.get(b"content-disposition", []), "Content-Disposition")
-        lines = [b"HTTP/1.%d %d " % (is_modern, status)]
         for name, values in fields.items():
-            lines += [b"%b: %b" % (name, value) for value in values if name not in _REWRITTEN]
+            self.fields += [(name, value) for value in values if name not in _REWRITTEN]
         if content_type := _content_type(fields.get(b"content-type", [])):
-            lines.append(b"content-type: " + content_type)
-        lines += self._choose_framing(status, is_modern, fields)
-        return status, b"\r\n".join([*lines, b"", b""])
+            self.fields.append((b"content-type", content_type))
+        wishes = _items(fields.get(b"connection", []))
+        self.keeps_alive = b"close" not in wishes and (is_modern or b"keep-alive" in wishes)
+        self._choose_framing(status, is_modern, fields)
+        self.status = status
 
-    def _choose_framing(self, status: int, is_modern: bool, fields: _Fields) -> list[bytes]:
+    def _choose_framing(self, status: int, is_modern: bool, fields: _Fields) -> None:
         is_chunked = is_modern and b"chunked" in _items(fields.get(b"transfer-encoding", []))
         lengths = [] if is_chunked else _items(fields.get(b"content-length", []))
         length = b"0" if status in _WITHOUT_BODY else _only_value(lengths, "Content-Length")
         if length.isdigit() and len(digits := length.lstrip(b"0") or b"0") < 19:
             self._begin(Framer._sized, int(digits))
-            return [b"content-length: " + digits]
-        self._begin(Framer._chunks if is_chunked else Framer._until_closed, 0)
-        return [b"transfer-encoding: chunked"]
+            self.fields.append((b"content-length", digits))
+        else:
+            self._begin(Framer._chunks if is_chunked else Framer._until_closed, 0)
 
-    def _sized(self, data: bytes) -> list[bytes]:
+    def _sized(self, data: bytes) -> _Pieces:
         if len(data) < self._left:
             self._left -= len(data)
             return [data]
         self._complete(data[self._left :])
         return [data[: self._left]]
 
-    def _until_closed(self, data: bytes) -> list[bytes]:
-        return _as_chunk([data])
+    def _until_closed(self, data: bytes) -> _Pieces:
+        return [data]
 
-    def _chunks(self, data: bytes) -> list[bytes]:
-        data, at, parts = self._pending + data, 0, []
+    def _chunks(self, data: bytes) -> _Pieces:
+        data, at = self._pending + data, 0
+        parts: _Pieces = []
         while True:
             if self._left:
                 parts.append(part := memoryview(data)[at : at + self._left])
@@ -168,7 +156,7 @@ class Framer:
                 self._pending = data[at:]
                 if len(self._pending) > _CHUNK_LINE_BYTES or self._pending[:1] not in _LINE_STARTS:
                     raise Malformed("a chunk without a size")
-                return _as_chunk(parts)
+                return parts
             line, at = data[at:end], end + 1
             if self._is_after_chunk:
                 if line not in (b"\r", b""):
@@ -181,13 +169,13 @@ class Framer:
                 if not self._left:
                     self._pending = b""
                     self._begin(Framer._trailers, HEAD_BYTES)
-                    return _as_chunk(parts) + self._trailers(data[end:])
+                    return parts + self._trailers(data[end:])
 
-    def _trailers(self, data: bytes) -> list[bytes]:
+    def _trailers(self, data: bytes) -> _Pieces:
         data = self._pending + data
         if end := _END_OF_HEAD.search(data):
             self._complete(data[end.end() :])
-            return [_LAST_CHUNK]
+            return []
         self._pending, self._left = data[-2:], self._left - len(data)
         if self._left < 0:
             raise Malformed(f"trailers larger than {HEAD_BYTES:,} bytes")
@@ -196,24 +184,9 @@ class Framer:
     def _complete(self, surplus: bytes) -> None:
         self._step, self.is_complete, self.has_surplus = Framer._surplus, True, bool(surplus)
 
-    def _surplus(self, data: bytes) -> list[bytes]:
+    def _surplus(self, data: bytes) -> _Pieces:
         self.has_surplus = True
         return []
-
-
-def _is_whole_in_usual_chunks(data: bytes, at: int) -> bool:
-    """Only for a short response, as the parser may pause in a long one and miss its end."""
-    at -= len(b"\r\n")
-    for _ in range(_USUAL_CHUNKS if len(data) <= HEAD_BYTES else 0):
-        if not (size := _USUAL_CHUNK.match(data, at)):
-            break
-        at = size.end() + int(size[1], 16)
-    return data.endswith(b"\r\n" + _LAST_CHUNK) and at + 2 + len(_LAST_CHUNK) == len(data)
-
-
-def _as_chunk(parts: list[bytes] | list[memoryview]) -> list[bytes]:
-    size = sum(map(len, parts))
-    return [b"".join([b"%x\r\n" % size, *parts, b"\r\n"])] if size else []
 
 
 def _read_fields(lines: list[bytes]) -> _Fields:

@@ -10,6 +10,7 @@ from contextlib import aclosing
 
 import brotli
 import pytest
+import uvloop
 
 import crawlrank
 from crawlrank.config.settings import Settings
@@ -105,8 +106,9 @@ def test_the_client_reads_the_same_on_the_standard_event_loop(site):
         async with aclosing(Client(Settings(allow_private=True), Sockets(8))) as client:
             for number, name in enumerate(CASES):
                 if name not in REFUSED and b"Content-Encoding" not in CASES[name][0]:
-                    async with await client.get(f"{site.url}{number}", {}, lambda: None) as reply:
-                        texts[name] = (await reply.text()).partition("<p>")[2]
+                    reply = await client.get(f"{site.url}{number}", {}, lambda: None)
+                    body = b"".join([chunk async for chunk in reply.chunks()])
+                    texts[name] = body.decode().partition("<p>")[2]
         return texts
 
     texts = asyncio.run(read_all())
@@ -168,6 +170,19 @@ def test_large_bodies_are_whole_however_they_end(serve, crawl, tls, scheme):
     assert len(site.paths) == 13
 
 
+def test_a_large_body_that_is_cut_off_while_it_waits_is_no_timeout():
+    async def read_late(url):
+        async with aclosing(Client(Settings(allow_private=True), Sockets(8))) as client:
+            reply = await client.get(url, {}, lambda: None)
+            async with asyncio.timeout(10):
+                async for _ in reply.chunks():
+                    await asyncio.sleep(0.05)
+
+    steps = [plain(body=bytes(3_000_000))[:-1], CLOSE]
+    with RawSite({"/": steps}) as site, pytest.raises(ConnectionError):
+        uvloop.run(read_late(site.url))
+
+
 def in_pieces(data, chance):
     at = 0
     while at < len(data):
@@ -178,19 +193,11 @@ def test_framing_does_not_depend_on_how_the_bytes_arrive():
     def read(pieces):
         framer = Framer()
         try:
-            output = b"".join(
-                [out for piece in pieces for out in framer.feed(piece)] + framer.end()
-            )
+            body = b"".join([out for piece in pieces for out in framer.feed(piece)])
+            framer.end()
         except Malformed:
             return None
-        head, _, body = output.partition(b"\r\n\r\n")
-        if b"chunked" in head.lower():
-            parts = []
-            while body and (size := int(body[: (end := body.index(b"\n"))], 16)):
-                parts.append(body[end + 1 : end + 1 + size])
-                body = body[end + 3 + size :]
-            body = b"".join(parts)
-        return body, framer.is_complete, framer.has_surplus
+        return body, framer.status, framer.is_complete, framer.has_surplus
 
     chance = random.Random(1)
     for name, steps in (CASES | CUT_SHORT).items():

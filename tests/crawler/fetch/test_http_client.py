@@ -14,7 +14,8 @@ import pytest
 from crawlrank import CrawlrankError
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.fetch.connections import Connector, FramedProtocol, Sockets
+from crawlrank.crawler.fetch.connections import Sockets
+from crawlrank.crawler.fetch.connector import Connector
 from crawlrank.crawler.fetch.fetcher import Fetcher
 from crawlrank.crawler.fetch.http_client import Client
 from crawlrank.crawler.messages import Purpose, Request
@@ -113,8 +114,9 @@ def test_a_late_finish_spares_the_next_request_on_that_connection():
     async def overlap():
         async with aclosing(Client(Settings(allow_private=True), Sockets(8))) as client:
             first = await client.get(site.url, {}, lambda: None)
-            await first.content.wait_eof()
-            return await (await client.get(site.url, {}, first.finish)).read()
+            await anext(first.chunks())
+            second = await client.get(site.url, {}, first.finish)
+            return await anext(second.chunks())
 
     with RawSite({"/": answer}) as site:
         assert asyncio.run(overlap()) == b"1"
@@ -125,19 +127,12 @@ def test_nothing_is_sent_if_aiohttp_bypasses_the_address_check(monkeypatch):
     monkeypatch.setattr(
         aiohttp.TCPConnector, "__init__", lambda self, socket_factory, **rest: init(self, **rest)
     )
-    with RawSite({}) as site, pytest.raises(CrawlrankError, match="private addresses"):
+    with RawSite({}) as site, pytest.raises(CrawlrankError, match="checks on connections"):
         fetch(site.url, allow_private=False)
     assert site.targets == []
 
 
-@pytest.mark.parametrize(
-    ("owner", "name", "bypass"),
-    [
-        (Connector, "connect", aiohttp.TCPConnector.connect),
-        (FramedProtocol, "data_received", lambda self, data: self._pass_on([data])),
-    ],
-)
-def test_nothing_is_read_if_aiohttp_bypasses_the_framer(monkeypatch, owner, name, bypass):
-    monkeypatch.setattr(owner, name, bypass)
-    with RawSite({}) as site, pytest.raises(CrawlrankError, match="checks on responses"):
+def test_nothing_is_read_if_aiohttp_bypasses_the_connector(monkeypatch):
+    monkeypatch.setattr(Connector, "connect", aiohttp.TCPConnector.connect)
+    with RawSite({}) as site, pytest.raises(CrawlrankError, match="checks on connections"):
         fetch(site.url)
