@@ -108,8 +108,7 @@ class Recorder:
             redirect_to=redirect_to or None,
             canonical=self._discovery.add_one(canonical, flags) if canonical else None,
         )
-        self._store.batch.add(fetch, content)
-        return fetch
+        return self._store.batch.add(fetch, content)
 
     def _take_content(
         self, job: Job, document: Document, canonical: str | None

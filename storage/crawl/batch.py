@@ -88,8 +88,11 @@ class Batch:
     graph_changed: bool = False
     size: int = 0  # roughly, in bytes
 
-    def add(self, fetch: Fetch, content: Content | None) -> None:
-        """The one way to store a page. Its earlier links go only if it is also `outdated`."""
+    def add(self, fetch: Fetch, content: Content | None) -> Fetch:
+        """The one way to store a page. Its earlier links go only if it is also `outdated`.
+
+        Returns the row, which has gained the document's metadata.
+        """
         self.graph_changed = True
         if content:
             document = content.document
@@ -97,6 +100,7 @@ class Batch:
             self.contents[fetch.id] = content
             self.size += len(document.text) + len(document.anchors) + 50 * len(content.targets)
         self.fetches[fetch.id] = fetch
+        return fetch
 
     def revoke(self, page: int, run: int) -> None:
         """Leave the page as if this run had not asked for it."""

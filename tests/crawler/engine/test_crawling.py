@@ -191,3 +191,11 @@ def test_a_waiting_host_holds_no_place_in_the_budget(serve, crawl):
     busy = serve({"/": Reply(status=429, headers={"Retry-After": 200})})
     other = serve({"*": lambda _: page(*range(30))})
     assert crawl(other, busy, max_pages=12, max_time=60).summary.outcome == "page budget"
+
+
+def test_a_page_that_closes_a_redirect_loop_keeps_its_title(serve, crawl):
+    back = '<meta http-equiv=refresh content="0; url=/a">'
+    db = crawl(serve({"/": page("/a"), "/a": redirect("/b"), "/b": page(head=back)}), rank=False)
+    assert db.rows("SELECT reason, title FROM pages WHERE url LIKE '%/b'") == [
+        ("redirect loop", "A page")
+    ]
