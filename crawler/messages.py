@@ -77,8 +77,12 @@ class Visit(NamedTuple):
         return self.cause is not None and self.cause is not Cause.BAD_REDIRECT
 
     @property
+    def is_error(self) -> bool:
+        return self.has_failed or (self.status or 0) >= 400
+
+    @property
     def problem(self) -> Problem:
-        """For a failure or an error status."""
+        """For an error."""
         cause = self.cause or cause_of_status(self.status or 0)
         return Problem(cause, self.reason or f"HTTP {self.status}")
 

@@ -14,6 +14,9 @@ from crawlrank.config.settings import Settings
 _USERINFO = re.compile(r"(?<=://)([^/]*)@")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
+# For patterns of random ids: a run that has both letters and digits. Its length follows.
+MIXED_RUN = r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]"
+
 SESSION_NAMES = "jsessionid phpsessid aspsessionid* cfid cftoken oscsid zenid"
 _TRACKING = (
     "utm_* gclid gclsrc gad_source gbraid wbraid dclid fbclid msclkid yclid twclid ttclid igshid "
@@ -30,8 +33,7 @@ def resolve(base: str, href: str) -> str | None:
     if not url.startswith(("http://", "https://")):
         return None
     if "@" in url:
-        origin = origin_of(url)
-        return _USERINFO.sub("", origin) + url[len(origin) :]
+        return _USERINFO.sub("", origin_of(url)) + path_of(url)
     return url
 
 
@@ -62,6 +64,11 @@ def parse_typed(typed: str) -> tuple[str, str | None]:
 
 def origin_of(url: str) -> str:
     return url[: url.index("/", 8)]
+
+
+def path_of(url: str) -> str:
+    """With the query."""
+    return url[url.index("/", 8) :]
 
 
 def without_query(url: str) -> str:

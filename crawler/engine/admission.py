@@ -7,6 +7,7 @@ from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.fetch.credentials import holds_credential
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.schedule import Host
+from crawlrank.crawler.messages import Purpose
 from crawlrank.storage.codes import Flag, State
 
 
@@ -22,9 +23,9 @@ class Admission:
         if self._logins:  # even for another shard's host, which our pages may link to
             crawl.actions.expect_login()
 
-    def judge(self, host: Host, page: int, url: str, flags: int, is_check: bool) -> State:
+    def judge(self, job: Job, flags: int) -> State:
         """QUEUED lets the page go ahead."""
-        crawl = self._crawl
+        crawl, host, page, url = self._crawl, job.host, job.page, job.url
         assert host.robots
         if not host.robots.allows(url):
             return State.ROBOTS
@@ -32,7 +33,7 @@ class Admission:
             return State.ACTION
         if crawl.was_banned(page) and not flags & Flag.SEED and self._doubts_robots(host):
             return State.ROBOTS
-        if is_check:
+        if job.purpose is Purpose.STATUS:
             return State.QUEUED
         if flags & Flag.DUE:  # the rules may have changed since it was fetched
             return crawl.rules.judge(url, flags | Flag.FOLLOWED, crawl.frontier.depth.item(page), 0)
@@ -46,10 +47,10 @@ class Admission:
     def allows_again(self, job: Job) -> bool:
         """For a stored page, outside its turn."""
         flags = self._crawl.frontier.flags.item(job.page) | Flag.DUE
-        return self.judge(job.host, job.page, job.url, flags, False) is State.QUEUED
+        return self.judge(job, flags) is State.QUEUED
 
     def acts(self, host: Host, url: str, page: int = 0) -> bool:
         """Whether the request could change something in the user's name."""
         crawl = self._crawl
-        has_login = host.origin in self._logins or crawl.cookies.holds_login(host.origin)
+        has_login = host.origin in self._logins or crawl.cookies.holds_login(host)
         return has_login and page not in crawl.seeds and crawl.actions.forbids(url, page)

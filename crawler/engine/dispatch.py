@@ -74,8 +74,7 @@ class Dispatcher:
             if job.host.parked:
                 self._abandon(job)
             else:
-                (job.host.urgent if job.owner or job.then else job.host.jobs).append(job)
-                self._hosts.wake(job.host)
+                self._hosts.enqueue(job)
 
     def on_sent(self, sent: Sent) -> None:
         if (job := self.in_flight.get(sent.ticket)) and job.awaits_sending:
@@ -104,7 +103,7 @@ class Dispatcher:
         elif job.purpose is Purpose.SITEMAP:
             self._crawl.sitemaps.receive(job, visit)
         elif job.purpose is Purpose.STATUS:
-            self._recorder.record(job, visit)
+            self._recorder.record_status(job, visit)
             if verdict.ask_next_run:
                 self._frontier.change_flags(job.page, add=Flag.DUE)
         else:
@@ -129,10 +128,9 @@ class Dispatcher:
         if host.parked and host.parked.cause is Cause.WALL:  # it was in flight as that was found
             return
         if job.purpose is Purpose.SEED and job.page not in crawl.seeds:
+            flags = self._frontier.flags.item(job.page)
             is_home = crawl.rules.scope.is_home(host.origin)
-            visit = seeds.judged(
-                job.url, visit, self._frontier.flags.item(job.page), is_home=is_home
-            )
+            visit = seeds.judged(job.url, visit, flags, is_home=is_home)
         self.walls.take(job, visit)
         self._cookie_retries.queue_turned_away(job, visit)
 
@@ -146,7 +144,7 @@ class Dispatcher:
         elif host.urgent:
             return host.urgent.pop()
         elif self._crawl.robots.are_known(host, now):
-            has_pages = self._frontier.best_priority(host.id) is not None
+            has_pages = self._frontier.has_pages(host.id)
             if has_pages and (job := self._cookie_job(host)):
                 return job
             # Sitemaps and retries take every other turn, so that neither side starves.
@@ -162,11 +160,8 @@ class Dispatcher:
         while job := self._crawl.cookies.next_giver(host):
             page = find_page(self._crawl.store.db, job.url) or 0
             is_due = page in self._crawl.seeds and self._frontier.flags.item(page) & Flag.DUE
-            if (
-                not is_due
-                and host.robots.allows(job.url)
-                and not self._admission.acts(host, job.url, page)
-            ):
+            is_allowed = not is_due and host.robots.allows(job.url)
+            if is_allowed and not self._admission.acts(host, job.url, page):
                 return job
         return None
 
@@ -182,27 +177,25 @@ class Dispatcher:
 
     def _page_job(self, host: Host, page: int) -> Job | None:
         url, flags = self._crawl.store.url(page), self._frontier.flags.item(page)
-        is_check = self._frontier.state.item(page) >= State.TO_CHECK
-        verdict = self._admission.judge(host, page, url, flags, is_check)
+        job = Job(Purpose.SEED if flags & Flag.SEED else Purpose.PAGE, url, host, page)
+        if self._frontier.state.item(page) >= State.TO_CHECK:
+            job.purpose = Purpose.STATUS
+        elif flags & Flag.DUE:
+            job.previous = self._crawl.store.fetch(page)
+        verdict = self._admission.judge(job, flags)
         if verdict is State.ALIAS:
             self._recorder.record_alias(page, self._crawl.clean(host, url))
-        elif verdict is State.ROBOTS and flags & Flag.DUE and not is_check:
-            job = self._job_for(host, page, url, flags)
+        elif verdict is State.ROBOTS and flags & Flag.DUE and job.is_page:
             self._recorder.record(job, Visit(cause=Cause.ROBOTS, reason="a ban in robots.txt"))
         elif verdict is not State.QUEUED:
             self._skip(page, verdict)
-        elif is_check:
-            return Job(Purpose.STATUS, url, host, page)
-        elif not self.walls.skips(host, page, url):
-            job = self._job_for(host, page, url, flags)
+        elif job.purpose is Purpose.STATUS:
+            return job
+        elif not self.walls.skips(job):
             host.pace.pages += job.previous is None
             self.pages_waiting += 1
             return job
         return None
-
-    def _job_for(self, host: Host, page: int, url: str, flags: int) -> Job:
-        previous = self._crawl.store.fetch(page) if flags & Flag.DUE else None
-        return Job(Purpose.SEED if flags & Flag.SEED else Purpose.PAGE, url, host, page, previous)
 
     def _skip(self, page: int, state: State) -> None:
         if self._frontier.flags[page] & Flag.DUE:  # what was stored stays
@@ -211,7 +204,7 @@ class Dispatcher:
             self._frontier.set_state(page, state)
 
     def _refuse_private(self, host: Host) -> None:
-        while self._frontier.best_priority(host.id) is not None:
+        while self._frontier.has_pages(host.id):
             self._skip(self._frontier.pop(host.id), State.PRIVATE)
         while host.urgent:
             self._crawl.robots.fail(host.urgent.pop(), f"it redirects to a {PRIVATE_ADDRESS}")
@@ -236,7 +229,7 @@ class Dispatcher:
         """For an off-site link, a dead host is the answer."""
         for host in self._hosts.by_id.values() if self._settings.check_external else ():
             is_dead = host.parked and not self._crawl.rules.scope.is_home(host.origin)
-            while is_dead and self._frontier.best_priority(host.id) is not None:
+            while is_dead and self._frontier.has_pages(host.id):
                 self._abandon(Job(Purpose.STATUS, "", host, self._frontier.pop(host.id)))
 
     def _abandon(self, job: Job) -> None:
@@ -247,7 +240,7 @@ class Dispatcher:
         elif job.is_page:
             self.pages_waiting -= 1
         elif job.page and State.TO_CHECK <= self._frontier.state[job.page] <= State.CHECK_FAILED:
-            self._recorder.record(job, Visit(cause=cause, reason=reason))
+            self._recorder.record_status(job, Visit(cause=cause, reason=reason))
 
 
 def _long_wait(host: Host, now: float) -> str:

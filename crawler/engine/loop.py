@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from crawlrank.analysis.ranking.folding import fold_links, follow
 from crawlrank.config.causes import Cause
 from crawlrank.crawler.engine.dispatch import Dispatcher
-from crawlrank.crawler.engine.ordering import partial_pagerank
 from crawlrank.crawler.engine.progress import Progress
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.messages import Sent, Visit
 from crawlrank.crawler.workers.pool import Pool
+from crawlrank.storage.codes import LinkFlag, State
 
 _TICK = 0.1
 _COMMIT_SECONDS = 0.7
@@ -67,16 +68,12 @@ class Engine:
         """After `run`. It is done if it ran out of URLs to ask for."""
         crawl, counts = self._crawl, self._crawl.counts
         has_left_pages = self._dispatcher.walls.close(is_done=is_done)
-        problems = (
-            crawl.hosts.by_id[crawl.frontier.host.item(page)].parked for page in crawl.seeds
-        )
-        counts["stopped_seeds"] = sum(
-            problem.cause is not Cause.LONG_WAIT or not counts["pages"]
-            for problem in problems
-            if problem
-        )
+        hosts = (crawl.hosts.by_id[crawl.frontier.host.item(page)] for page in crawl.seeds)
+        causes = [host.parked.cause for host in hosts if host.parked]
+        only_waiting = causes.count(Cause.LONG_WAIT) if counts["pages"] else 0
+        counts["stopped_seeds"] = len(causes) - only_waiting
         counts["is_refresh"] = crawl.is_refresh
-        if has_left_pages or crawl.hosts.has_parked:  # they count as queued
+        if has_left_pages or crawl.hosts.parked_ids():  # they count as queued
             crawl.restore_bans()
             crawl.frontier.requeue()
             self._dispatcher.pages_waiting = 0
@@ -155,7 +152,20 @@ class Engine:
             self._report(self.progress())
         if self._settings.order == "pagerank" and crawl.frontier.visits >= self._reorder_at:
             self._reorder_at = crawl.frontier.visits * _REORDER_GROWTH + 1
-            crawl.frontier.reorder(partial_pagerank(crawl))
+            self._reorder_by_pagerank()
+
+    def _reorder_by_pagerank(self) -> None:
+        """On the graph as far as it is known: the fetched and the queued pages."""
+        from crawlrank.analysis.ranking.pagerank import pagerank  # only this order loads it
+
+        links, redirects = self._crawl.stored_links()
+        state = self._crawl.frontier.rows["state"]
+        in_scope = (state >= State.QUEUED) & (state <= State.IMPORTED)
+        pages = follow(redirects)
+        nodes = np.where(in_scope[pages], pages, -1).astype(np.int32)
+        graph = fold_links(links, nodes, nodes, len(nodes), LinkFlag.FOLLOWED)
+        ranking = pagerank(graph, in_scope.astype(np.float64), self._settings.damping)
+        self._crawl.frontier.reorder(ranking.scores)
 
     def _find_more(self) -> bool:
         """A wider scope or a shorter path may admit URLs that were skipped."""

@@ -6,6 +6,7 @@ from crawlrank.config.errors import CrawlrankError
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.checkpoint import Checkpoint
 from crawlrank.storage.database import get_meta
+from crawlrank.storage.document import Document
 
 _MOST_COMPARED = 4
 
@@ -25,11 +26,13 @@ class NearDuplicates:
                 self._index(page, self._keys(signature))
         store.batch.meta |= {"minhash": minhash.DESCRIPTION, "banding": self._banding}
 
-    def check(self, page: int, text: bytes, signature: bytes) -> bool:
+    def check(self, page: int, document: Document) -> bool:
         """Mark the page if it is a duplicate. If it is not, later pages are compared with it."""
+        if not (signature := document.signature):
+            return False
         keys = self._keys(signature)
         candidates = self._store.pages_in_bands(keys) - {page}
-        if candidates and (match := self._best_match(text, signature, candidates)):
+        if candidates and (match := self._best_match(document.text, signature, candidates)):
             self._store.batch.copies[page] = match
             return True
         self._index(page, keys)
@@ -51,7 +54,7 @@ class NearDuplicates:
         for negated, page in sorted(agreements)[:_MOST_COMPARED]:
             if -negated < self._least_agreement:
                 break
-            if (other := self._store.text(page) or b"") == text:
+            if (other := self._store.text(page)) == text:
                 return page, 1.0
             shingles = shingle_set(text) if shingles is None else shingles
             if (similarity := jaccard(shingles, shingle_set(other))) >= self._threshold:

@@ -47,8 +47,7 @@ class Outcome:
         if settings.accept_changes and counts["is_refresh"]:  # the user knows that it has gone
             for seed in self._seeds:
                 seed["problem"] = None if (seed["status"] or 0) // 100 == 4 else seed["problem"]
-        self._hosts = list(chain(*place.ask(waiting_hosts, 0)))
-        self._hosts.sort(key=lambda host: -host["urls"])
+        self._hosts = sorted(chain(*place.ask(waiting_hosts, 0)), key=lambda host: -host["urls"])
         self._left = self._left_of_own_sites()
 
     def failure(self, seeds: Sequence[str]) -> str | None:

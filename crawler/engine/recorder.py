@@ -35,12 +35,9 @@ class Recorder:
         self._frontier, self._store, self._discovery = crawl.frontier, crawl.store, crawl.discovery
 
     def record(self, job: Job, visit: Visit) -> None:
-        if job.purpose is Purpose.STATUS:
-            self._record_status(job, visit)
-            return
         page, previous, frontier = job.page, job.previous, self._frontier
         self._counts["pages"] += 1
-        self._counts["errors"] += visit.has_failed or (visit.status or 0) >= 400
+        self._counts["errors"] += visit.is_error
         if previous:
             frontier.change_flags(page, remove=Flag.DUE)
             was_doubted = page in self._crawl.unconfirmed or job.purpose is Purpose.SEED
@@ -64,6 +61,22 @@ class Recorder:
         if visit.listing:
             self._crawl.sitemaps.take(visit.listing, 0)
 
+    def record_status(self, job: Job, visit: Visit) -> None:
+        """For an off-site link, which --check-external asks for its status alone."""
+        page, target = job.page, visit.redirect_to
+        self._counts["checked"] += 1
+        self._frontier.change_flags(page, remove=Flag.DUE)
+        self._frontier.set_state(page, State.CHECK_FAILED if visit.has_failed else State.CHECKED)
+        self._store.batch.fetches[page] = Fetch(
+            page,
+            visit.status,
+            visit.reason,
+            visit.content_type,
+            fetched_at=timestamp(),
+            cause=visit.cause,
+            redirect_to=self._discovery.add_one(target, 0) if target else None,
+        )
+
     def record_alias(self, page: int, url: str) -> None:
         """A queued URL has turned out to stand for another, as if it redirected there."""
         frontier = self._frontier
@@ -75,12 +88,9 @@ class Recorder:
     def _widen_scope(self, job: Job, visit: Visit) -> None:
         """Only to where a seed's redirects end in a page, and not to the places on the way."""
         crawl = self._crawl
-        has_arrived = is_success(visit.status) and not (visit.has_failed or visit.redirect_to)
-        if (
-            has_arrived
-            and job.url not in crawl.rules.scope
-            and not Answer(job.url, visit).is_challenge
-        ):
+        if not is_success(visit.status) or visit.has_failed or visit.redirect_to:
+            return
+        if job.url not in crawl.rules.scope and not Answer(job.url, visit).is_challenge:
             log.info("a seed redirects to %s; the scope follows it", job.url)
             crawl.rules.scope.add_seed(job.url)
             self._store.batch.seeds.setdefault(job.page, False)
@@ -96,16 +106,13 @@ class Recorder:
             content, flags, passes_cash = self._take_content(job, document, canonical)
             targets, link_flags = content.targets, document.link_flags
             percent = percent if passes_cash else 0
-        redirect_to = visit.redirect_to and self._follow(
-            job, visit.redirect_to, visit.status, flags
-        )
-        if redirect_to:
+        if redirect_to := self._follow(job, visit, flags):
             targets, link_flags, percent = np.array([redirect_to], np.int32), FOLLOWED, 100
         frontier.visit(page, targets, link_flags, percent)
+        earlier_order = job.previous and job.previous.fetch_order
         fetch = visit.as_fetch(page, timestamp())._replace(
-            fetch_order=(job.previous and job.previous.fetch_order)
-            or self._crawl.next_fetch_order(),
-            redirect_to=redirect_to or None,
+            fetch_order=earlier_order or self._crawl.next_fetch_order(),
+            redirect_to=redirect_to,
             canonical=self._discovery.add_one(canonical, flags) if canonical else None,
         )
         return self._store.batch.add(fetch, content)
@@ -115,27 +122,18 @@ class Recorder:
     ) -> tuple[Content, int, bool]:
         """What to store, the flags that its links' targets gain, and whether they get cash."""
         crawl, page, frontier = self._crawl, job.page, self._frontier
-        is_duplicate = bool(
-            document.signature
-            and crawl.near_duplicates.check(page, document.text, document.signature)
-        )
+        is_duplicate = job.is_duplicate = crawl.near_duplicates.check(page, document)
         self._counts["duplicates"] += is_duplicate
-        job.is_duplicate = is_duplicate
-        if "?" in job.url and (
-            name := crawl.sessions.observe(job.host, job.url, document, is_duplicate)
-        ):
-            log.info("dropping the session parameter %r on %s", name, job.host.origin)
+        crawl.sessions.observe(job, document)
         is_stale = crawl.traps.is_stale(job.url, document, canonical, is_duplicate)
-        if revived := crawl.traps.note_result(page, job.url, brought_news=not is_stale):
+        if revived := crawl.traps.note_result(page, job.url, is_stale=is_stale):
             trapped = (page for page in revived if frontier.state[page] == State.TRAP)
             self._discovery.judge((page, self._store.url(page)) for page in trapped)
 
         flags = REACHED if is_stale else REACHED | Flag.VOUCHED
         urls = document.targets.split(b"\n") if document.targets else []
-        first_new = frontier.limit
-        targets = self._discovery.add(
-            urls, flags, document.link_flags, frontier.depth.item(page) + 1
-        )
+        first_new, depth = frontier.limit, frontier.depth.item(page) + 1
+        targets = self._discovery.add(urls, flags, document.link_flags, depth)
         crawl.actions.note_links(page, document, targets, first_new)
         if is_stale:
             crawl.traps.note_found(job.url, range(first_new, frontier.limit))
@@ -146,37 +144,36 @@ class Recorder:
         passes_cash = not is_duplicate and not (is_stale and canonical not in (None, job.url))
         return Content(document, targets, alternates), flags, passes_cash
 
-    def _follow(self, job: Job, url: str, status: int | None, flags: int) -> int:
+    def _follow(self, job: Job, visit: Visit, flags: int) -> int | None:
+        """Returns the id of the redirect's target, if there is one."""
+        if not (url := visit.redirect_to):
+            return None
         frontier, crawl = self._frontier, self._crawl
         url = crawl.clean(crawl.hosts.at(origin_of(url)), url)
         hops = min(frontier.hops.item(job.page) + 1, limits.REDIRECTS + 1)
         if frontier.flags.item(job.page) & Flag.SEED:
             flags |= Flag.SEED
-            flags &= (
-                ~Flag.VOUCHED if leads_to_sign_in(job.url, url, status) else 0xFF
-            )  # see `seeds.judged`
+            if leads_to_sign_in(job.url, url, visit.status):
+                flags &= ~Flag.VOUCHED  # see `seeds.judged`
         return self._discovery.add_one(url, flags, frontier.depth.item(job.page), hops)
 
     def _check_for_loop(self, fetch: Fetch) -> None:
-        chain = [fetch]
-        while len(chain) <= limits.REDIRECTS and chain[-1].redirect_to != fetch.id:
-            following = chain[-1].redirect_to and self._store.fetch(chain[-1].redirect_to)
-            if not following or self._frontier.flags.item(following.id) & Flag.DUE:
+        chain: list[Fetch] = []
+        for hop in self._store.redirect_chain(fetch):
+            if chain and self._frontier.flags.item(hop.id) & Flag.DUE:
                 return
-            chain.append(following)
-        if chain[-1].redirect_to != fetch.id:
-            return
-        for member in chain:
-            self._store.batch.fetches[member.id] = member._replace(**REDIRECT_LOOP._asdict())
+            chain.append(hop)
+            if hop.redirect_to == fetch.id:
+                marked = (member._replace(**REDIRECT_LOOP._asdict()) for member in chain)
+                self._store.batch.fetches |= {member.id: member for member in marked}
+                return
 
     def _keeps_stored(self, job: Job, previous: Fetch, visit: Visit) -> bool:
         """On a refresh: if the stored page stands, note the visit and pass on its cash."""
         page, store = job.page, self._store
-        old_text = store.text(page) if visit.document and visit.document.login_form else None
-        old_target = store.url(previous.redirect_to) if previous.redirect_to else None
         if visit.redirect_to:
             visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
-        blocked_by = refresh.obstacle(job, visit, old_target, len(old_text or b""))
+        blocked_by = refresh.obstacle(job, visit, store)
         if blocked_by and not job.overwrites:
             if visit.redirect_to and blocked_by.cause is Cause.TEMPORARY_REDIRECT:
                 depth = self._frontier.depth.item(page)  # its new place is worth a look
@@ -207,24 +204,6 @@ class Recorder:
             targets, percent = np.array([previous.redirect_to], np.int32), 100
         self._frontier.visit(page, targets, FOLLOWED * len(targets), percent)
         return True
-
-    def _record_status(self, job: Job, visit: Visit) -> None:
-        self._counts["checked"] += 1
-        self._frontier.change_flags(job.page, remove=Flag.DUE)
-        self._frontier.set_state(
-            job.page, State.CHECK_FAILED if visit.has_failed else State.CHECKED
-        )
-        self._store.batch.fetches[job.page] = Fetch(
-            job.page,
-            visit.status,
-            visit.reason,
-            visit.content_type,
-            fetched_at=timestamp(),
-            cause=visit.cause,
-            redirect_to=self._discovery.add_one(visit.redirect_to, 0)
-            if visit.redirect_to
-            else None,
-        )
 
     def _note_change(self, page: int, change: str, previous: Fetch | None, visit: Visit) -> None:
         self._counts[change] += 1

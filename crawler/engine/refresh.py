@@ -39,7 +39,7 @@ def is_as_stored(job: Job, visit: Visit, store: Checkpoint) -> bool:
         old = store.url(previous.redirect_to) if previous.redirect_to else ""
         return without_query(old) == without_query(visit.redirect_to or "")
     if visit.document and previous.digest is not None:
-        return keeps_content(previous.metadata.title, store.text(job.page) or b"", visit.document)
+        return keeps_content(previous.metadata.title, store.text(job.page), visit.document)
     is_same_type = previous.content_type == visit.content_type or not previous.succeeded
     return previous.status == visit.status and is_same_type and not may_pass(visit)
 
@@ -56,12 +56,13 @@ def name_change(previous: Fetch | None, fetch: Fetch) -> str | None:
     return None if before == after else "changed"
 
 
-def obstacle(job: Job, visit: Visit, old_target: str | None, old_size: int) -> Problem | None:
+def obstacle(job: Job, visit: Visit, store: Checkpoint) -> Problem | None:
     """Why the stored page must stay as it is, if it must."""
     previous, page = job.previous, visit.document
     assert previous
+    old_target = store.url(previous.redirect_to) if previous.redirect_to else None
     is_gone = visit.status in GONE and job.purpose is not Purpose.SEED  # a seed's is an outage
-    if visit.has_failed or ((visit.status or 0) >= 400 and not is_gone):
+    if visit.has_failed or (visit.is_error and not is_gone):
         return visit.problem
     if visit.redirect_to == job.url != old_target:
         return REDIRECT_LOOP
@@ -73,5 +74,6 @@ def obstacle(job: Job, visit: Visit, old_target: str | None, old_size: int) -> P
     if not page or not page.login_form or previous.metadata.login_form:
         return None
     # A site that adds a login box to its pages keeps their titles and most of their text.
-    is_replaced = page.title != previous.metadata.title or 2 * len(page.text) < old_size
+    has_shrunk = 2 * len(page.text) < len(store.text(job.page))
+    is_replaced = has_shrunk or page.title != previous.metadata.title
     return Problem(Cause.LOGIN, "a login page") if is_replaced else None

@@ -61,9 +61,8 @@ class Revocations:
         for target in [previous.redirect_to] if previous.redirect_to else targets:
             fetch = self._store.fetch(target)
             is_page = fetch and fetch.succeeded and not fetch.metadata.login_form
-            if target not in self._crawl.seeds and (
-                not is_page or target in self._crawl.unconfirmed
-            ):
+            is_sound = is_page and target not in self._crawl.unconfirmed
+            if not is_sound and target not in self._crawl.seeds:
                 self._named_by_walls.add(target)
                 self._frontier.change_flags(target, remove=Flag.SEED)
 

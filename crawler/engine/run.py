@@ -1,10 +1,10 @@
 """One run of the crawler on one file, from checking its arguments to its verdict."""
 
-import dataclasses
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -16,10 +16,9 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.engine.outcome import Outcome
 from crawlrank.crawler.engine.progress import CrawlSummary, Ending, Progress
+from crawlrank.crawler.fetch import certificates, proxies
 from crawlrank.crawler.fetch.credentials import headers_by_origin, only_site, with_remembered
 from crawlrank.crawler.fetch.descriptors import allow_many_connections
-from crawlrank.crawler.fetch.environment import with_variables
-from crawlrank.crawler.fetch.proxies import hold_to_proxy
 from crawlrank.crawler.urls import origin_of, parameter_filter, parse_typed
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.checkpoint import open_checkpoint
@@ -93,13 +92,13 @@ def run_crawl(
 ) -> CrawlSummary:
     logins = dict(map(parse_typed, typed_seeds))
     if not path.exists():  # a mistake leaves no file behind
-        _check(with_variables(Settings(**chosen), logins), has_seeds=bool(logins))
+        _checked(Settings(**chosen), list(logins))
     with exclusive(path, "crawl"), open_place(path) as place:
         db = place.db
         resolved = settings_for(db, chosen)
         stored_seeds = [url for _, url, given in resume.read_seeds(db) if given]
-        settings = with_variables(resolved.settings, [*logins, *stored_seeds])
-        _check(settings, has_seeds=bool(logins or stored_seeds))
+        all_seeds = [*logins, *stored_seeds]
+        settings = _checked(resolved.settings, all_seeds)
         # Credentials go to the seeds that they came with; failing those, where they went before.
         earlier = get_meta(db, "credentials_for", [])
         needed = list(chain(*place.ask(resume.origins_with_pages, earlier)))
@@ -110,15 +109,13 @@ def run_crawl(
         _, with_credentials = headers_by_origin(settings, origins, needed)
         announce_inherited(resolved)
         with transaction(db):
-            hold_to_proxy(db, settings, [*logins, *stored_seeds])
+            proxies.hold_to_proxy(db, settings, all_seeds)
             remember(db, chosen)
             set_meta(db, credentials_for=with_credentials)
             _forget_validators_if_extraction_changed(place, settings)
             run = start_run(db, "refresh" if settings.refresh else "crawl", settings.public())
         if settings.save_warc:  # the workers may be in another folder
-            settings = dataclasses.replace(
-                settings, save_warc=str(Path(settings.save_warc).resolve())
-            )
+            settings = replace(settings, save_warc=str(Path(settings.save_warc).resolve()))
         clean = parameter_filter(settings)
         seeds = list(dict.fromkeys(map(clean, logins)))
         ending = place.crawl(Plan(settings, seeds, origins, needed, run), stop, report)
@@ -172,20 +169,27 @@ async def _crawl(
     return Ending(outcome, engine.progress(), crawl.counts)
 
 
-def _check(settings: Settings, *, has_seeds: bool) -> None:
-    if not has_seeds:
+def _checked(settings: Settings, seeds: Sequence[str]) -> Settings:
+    """With the variables that say how to reach the network, so that they travel to the shards."""
+    variables = proxies.variables() | certificates.variables()
+    settings = replace(settings, variables=tuple(variables.items()))
+    chosen_proxies = proxies.Proxies(settings)
+    for origin in set(map(origin_of, seeds)):  # a proxy that no seed needs may be unusable
+        chosen_proxies.for_origin(origin)
+    certificates.check_variables(settings)
+    if not seeds:
         raise UsageError("there is no crawl to resume: give at least one seed URL")
     budgets = (settings.max_pages, settings.max_time, settings.max_depth)
     if settings.scope == "web" and budgets == (None, None, None):
         raise UsageError("--scope web needs a budget: --max-pages, --max-time or --max-depth")
-    if settings.content_selector:
+    if selector := settings.content_selector:
         try:
-            LexborHTMLParser("").css(settings.content_selector)
+            LexborHTMLParser("").css(selector)
         except SelectolaxError:
-            selector = settings.content_selector
             raise UsageError(f"--content-selector {selector!r} is not valid CSS") from None
     if settings.save_warc:
         require_writable(Path(settings.save_warc))
+    return settings
 
 
 def _forget_validators_if_extraction_changed(place: Place, settings: Settings) -> None:

@@ -57,18 +57,13 @@ def judged(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
 
 def ends_in_failure(fetch: Fetch, store: Checkpoint) -> bool:
     """After its redirects, as far as they are known."""
-    for _ in range(limits.REDIRECTS):
-        if not fetch.redirect_to:
-            return not fetch.succeeded
-        if not (following := store.fetch(fetch.redirect_to)):
-            return False
-        fetch = following
-    return True
+    *hops, last = store.redirect_chain(fetch)
+    return len(hops) == limits.REDIRECTS or not (last.redirect_to or last.succeeded)
 
 
 def may_be_notice(fetch: Fetch, store: Checkpoint, frontier: Frontier) -> bool:
     """Whether it is a thin page that has led nowhere."""
-    if fetch.digest is None or len(store.text(fetch.id) or b"") >= THIN:
+    if fetch.digest is None or len(store.text(fetch.id)) >= THIN:
         return False
     targets = store.followed_targets(fetch.id)
     return bool((frontier.state[targets[targets != fetch.id]] > State.FAILED).all())

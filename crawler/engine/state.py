@@ -34,6 +34,8 @@ from crawlrank.storage.crawl.links import Links, read_links, read_redirects
 from crawlrank.storage.database import get_meta, transaction
 
 _UNFINISHED_REFRESH = ("refreshing", "refresh_is_left")
+_STORED = (State.FETCHED, State.FAILED)
+_CHECKED = (State.CHECKED, State.CHECK_FAILED)
 
 
 class CrawlState:
@@ -77,7 +79,7 @@ class CrawlState:
         """Add the seeds, apply this run's settings to what is stored, and fill the queues."""
         frontier, db = self.frontier, self.store.db
         self.load_seeds()
-        added = self.discovery.add_seeds(new_seeds, given=True)
+        added = self.discovery.add_seeds(new_seeds)
         if (frontier.state[added] == State.IMPORTED).any():
             raise CrawlrankError("that seed is a node of an imported graph: crawl into a new file")
         self.seeds |= zip(added.tolist(), new_seeds, strict=True)
@@ -98,7 +100,7 @@ class CrawlState:
             self._requeue()
         in_doubt = len(self._hosts_due()) > 0 or bool(self._left_by)
         self.sitemaps.load(list(self.seeds.values()), read_again=is_new_round, in_doubt=in_doubt)
-        fetched = np.bincount(frontier.rows["host"][np.isin(state, (State.FETCHED, State.FAILED))])
+        fetched = np.bincount(frontier.rows["host"][np.isin(state, _STORED)])
         for host in np.flatnonzero(fetched).tolist():
             self.hosts.by_id[host].pace.pages += int(fetched[host])
 
@@ -110,10 +112,8 @@ class CrawlState:
         self._judged_under = self.store.batch.meta["rules"] = rules
         self.traps.forget_closures()
         state = self.frontier.rows["state"]
-        self._judge(
-            (state == State.QUEUED) | (state == State.TO_CHECK) | (state > State.CHECK_FAILED)
-        )
-        checked = _where((state == State.CHECKED) | (state == State.CHECK_FAILED))
+        self._judge(np.isin(state, (State.QUEUED, State.TO_CHECK)) | (state > State.CHECK_FAILED))
+        checked = _where(np.isin(state, _CHECKED))
         self.discovery.judge(row for row in self._urls(checked) if row[1] in self.rules.scope)
         self._requeue()
         return True
@@ -183,8 +183,7 @@ class CrawlState:
     def restore_bans(self) -> None:
         """On a host that was left before their turn came, they are no more to fetch than before."""
         rows = self.frontier.rows[: len(self.earlier_states)]
-        parked = [host.id for host in self.hosts.by_id.values() if host.parked]
-        is_left = (rows["state"] == State.QUEUED) & np.isin(rows["host"], parked)
+        is_left = (rows["state"] == State.QUEUED) & np.isin(rows["host"], self.hosts.parked_ids())
         is_left &= rows["flags"] & Flag.SEED == 0
         for state in (State.ROBOTS, State.ACTION):
             self.frontier.set_state(_where(is_left & (self.earlier_states == state)), state)
@@ -195,9 +194,7 @@ class CrawlState:
         is_left = any(host.parked or host.note for host in self.hosts.by_id.values())
         self.store.batch.meta["refresh_is_left"] = int(is_left and len(self._hosts_due()) > 0)
         if (listed := self.sitemaps.all_listed()) is not None:
-            unlisted = np.setdiff1d(
-                _where(self.frontier.rows["flags"] & Flag.IN_SITEMAP != 0), listed
-            )
+            unlisted = np.setdiff1d(self._pages_with(Flag.IN_SITEMAP), listed)
             self.frontier.change_flags(unlisted, remove=Flag.IN_SITEMAP)
             self.sitemaps.drop_unlisted_alternates()
             self.store.batch.graph_changed |= len(unlisted) > 0
@@ -214,12 +211,10 @@ class CrawlState:
         self._cut_short = list(causes)
         # A host that only had the last refresh wait goes on from where it was.
         unfinished = [host for host, cause in causes.items() if cause == Cause.LONG_WAIT]
-        is_stored = (state == State.FETCHED) | (state == State.FAILED)
-        stored = _where(is_stored & ~np.isin(rows["host"], unfinished))
+        stored = _where(np.isin(state, _STORED) & ~np.isin(rows["host"], unfinished))
         frontier.change_flags(stored, add=Flag.DUE)
         if self.settings.check_external:
-            checked = _where((state == State.CHECKED) | (state == State.CHECK_FAILED))
-            frontier.change_flags(checked, add=Flag.DUE)
+            frontier.change_flags(_where(np.isin(state, _CHECKED)), add=Flag.DUE)
 
     def _retry_seeds(self, new_logins: set[str]) -> None:
         """The user may have come back with a login, or the site may be up again."""
@@ -227,7 +222,7 @@ class CrawlState:
         is_waiting = (rows["state"] == State.QUEUED) | (rows["flags"] & Flag.DUE != 0)
         is_waiting[list(self.unconfirmed)] = False
         doubts_notices = Cause.WALL in self._left_by.values() or not is_waiting.any()
-        for page in _where(rows["flags"] & Flag.SEED != 0).tolist():
+        for page in self._pages_with(Flag.SEED).tolist():
             fetch, origin = self.store.fetch(page), self.hosts.by_id[rows["host"][page]].origin
             if not fetch or rows["flags"][page] & Flag.STRUCK:
                 continue
@@ -239,8 +234,10 @@ class CrawlState:
                 self.frontier.change_flags(page, add=Flag.DUE)
 
     def _hosts_due(self) -> Ints:
-        rows = self.frontier.rows
-        return np.unique(rows["host"][rows["flags"] & Flag.DUE != 0])
+        return np.unique(self.frontier.host[self._pages_with(Flag.DUE)])
+
+    def _pages_with(self, flag: int) -> Ints:
+        return _where(self.frontier.rows["flags"] & flag != 0)
 
     def _requeue(self) -> None:
         limit = self.frontier.limit

@@ -11,7 +11,7 @@ from crawlrank.analysis.duplicates import minhash
 from crawlrank.config.statuses import GONE
 from crawlrank.crawler.messages import REDIRECT_LOOP, Visit
 from crawlrank.crawler.transient import may_pass
-from crawlrank.crawler.urls import origin_of, site_of, without_query
+from crawlrank.crawler.urls import MIXED_RUN, origin_of, path_of, site_of, without_query
 from crawlrank.storage.codes import Trait
 from crawlrank.storage.document import Document
 
@@ -27,7 +27,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _DIGIT = re.compile(r"\d")
 # Request ids, addresses, dates and times. A short number may be all that tells two pages apart.
 _VOLATILE = re.compile(r"\d+(?:[-:./]\d+)+|(?<![\w+=-])(?=[\w+=-]*\d)[\w+=-]{6,}")
-_TOKEN = re.compile(r"(?i)\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8,}|\b[\da-f-]{36}")  # in a URL
+_TOKEN = re.compile(rf"(?i)\b{MIXED_RUN}{{8,}}|\b[\da-f-]{{36}}")  # in a URL
 _RETURN_ADDRESS = re.compile(r"(?i)\?.*(?:/|%2F).*")
 
 
@@ -61,7 +61,7 @@ class Answer:
         self._title = (page and page.title) or ""
         if page and len(page.text) < SHORT:
             self._read_short(page, is_aside=visit.noindex or bool(visit.retry_after))
-        if visit.has_failed or (visit.status or 0) >= 400:
+        if visit.is_error:
             self.kind = Kind.MISSING if visit.status in GONE else Kind.ERROR
             self.key = visit.cause or visit.status
         elif visit.redirect_to == url:
@@ -73,12 +73,11 @@ class Answer:
         elif page:
             self._signature = page.signature
             title = self._without_echo(self._title) if "/" in self._title else self._title
-            self.kind, self.key = (Kind.PAGE, " ".join(filterfalse(_DIGIT.search, title.split())))
+            self.kind, self.key = Kind.PAGE, " ".join(filterfalse(_DIGIT.search, title.split()))
             if self.text and self.is_thin:
                 wording = self._without_echo(self.text.decode())
-                self.wording = hash(
-                    _VOLATILE.sub("", wording) if _DIGIT.search(wording) else wording
-                )
+                has_digits = _DIGIT.search(wording)  # much the quicker search
+                self.wording = hash(_VOLATILE.sub("", wording) if has_digits else wording)
         else:
             self._place = visit.content_type or "no type"
             self.kind, self.key = Kind.FILE, (self._place,)
@@ -130,11 +129,11 @@ class Answer:
         """Whether a second request has brought the same, or at least nothing better."""
         if first.kind is Kind.ERROR and first.redirects:  # where it ends was seen only then
             return self.redirects
+        if self.is_like(first):
+            return True
         is_as_bare = first.kind is self.kind is Kind.PAGE and first.is_bare and self.is_bare
-        is_as_poor = (
-            first.contrast is not None and self.kind is Kind.PAGE and self._resembles(first)
-        )
-        return self.is_like(first) or (is_as_bare and first.key == self.key) or is_as_poor
+        is_as_poor = first.contrast is not None and self.kind is Kind.PAGE
+        return (is_as_bare and first.key == self.key) or (is_as_poor and self._resembles(first))
 
     def is_like(self, other: "Answer") -> bool:
         if self.wording is not None and self.wording == other.wording:
@@ -186,7 +185,7 @@ class Answer:
     @cached_property
     def _own_words(self) -> frozenset[str]:
         """Those that its URL has too, as `17` in a page "Photo 17" at `/photos/17`."""
-        return self.words.intersection(_WORD.findall(unquote(_path(self.url)).lower()))
+        return self.words.intersection(_WORD.findall(unquote(path_of(self.url)).lower()))
 
     def _has_links_of(self, other: "Answer") -> bool:
         """By their last parts, which neither a relative href alters, nor a link to this page in
@@ -226,12 +225,12 @@ class Answer:
         is_slight = self.is_active or (len(page.text) < THIN and not self.has_pictures)
         if is_slight and page.targets.count(origin_of(self.url).encode()) <= _MOST_WAYS_BACK:
             onward = set(self._into_site(self._hrefs)) - {self.url}
-            self.is_dead_end = all(_path(url) == "/" for url in onward)
+            self.is_dead_end = all(path_of(url) == "/" for url in onward)
             self.is_bare = self.is_dead_end and (self.is_active or not onward)
         self.is_challenge = self.is_bare and (self.is_active or is_aside)
 
     def _without_echo(self, text: str) -> str:
-        path = _path(self.url)
+        path = path_of(self.url)
         for echo in (self.url, path, unquote(path), without_query(path)):
             text = text.replace(echo, " ") if echo != "/" else text
         return text
@@ -254,16 +253,12 @@ def _plain(url: str) -> str:
 
 
 def _last_part(url: str) -> str:
-    return url[url.index("/", 8) :].rstrip("/").rpartition("/")[2] if "/" in url[8:] else ""
-
-
-def _path(url: str) -> str:
-    return url[len(origin_of(url)) :]
+    return path_of(url).rstrip("/").rpartition("/")[2] if "/" in url[8:] else ""
 
 
 def _returns_to(url: str, query: str) -> bool:
     """Whether a redirect carries the address to come back to, as a login's does."""
-    path = unquote(_path(url))
+    path = unquote(path_of(url))
     values = (unquote(pair.partition("=")[2]) for pair in query.split("&"))
     return any(value in (path, unquote(url)) for value in values)
 

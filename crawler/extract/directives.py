@@ -59,9 +59,7 @@ class Directives(Metadata):
                 self.lang = one_line(element.lang) or self.lang
             elif tag == "b":
                 self.base = self.base or element.href
-            elif (
-                element.href and element.kind == "lh"
-            ):  # outside the head, a visitor may have put it
+            elif element.href and element.kind == "lh":  # in the body, a visitor may have put it
                 self._relate(element.href, element.rel, element.hreflang)
 
     def _read_meta(self, element: MetaElement) -> None:

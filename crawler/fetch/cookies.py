@@ -6,8 +6,8 @@ asked again with those of the way to it: the first seed, the folders above it, a
 """
 
 import re
-from collections import Counter, deque
-from collections.abc import Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from crawlrank.crawler.extract.answers import SHORT, THIN, keeps_content
 from crawlrank.crawler.hosts.job import Job, SetCookies
 from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.urls import folders_above, origin_of, site_of, without_query
+from crawlrank.crawler.urls import MIXED_RUN, folders_above, without_query
 
 T = TypeVar("T")
 # By origin, the URLs that a later run asks for their cookies, and whether each is a seed's.
@@ -25,7 +25,7 @@ Givers = dict[str, dict[str, bool]]
 _LOGIN_NAME = re.compile(r"(?i)sess|auth|log|token|sid|user|jwt|remember|account|identity|member")
 _CHOSEN_BY_LINK = re.compile(
     r"(?i)[?&][^=&]*(key|token|auth|code|invite|secret|pass|preview|sess|sig)[^=&]*=|magic|log-?in"
-    r"|[/=](?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}"
+    rf"|[/=]{MIXED_RUN}{{16,}}"
 )
 _REMEMBERED = 2000  # URLs that set cookies, and redirects
 _LONGEST_WAY = 6
@@ -55,7 +55,7 @@ class Cookies:
         self.givers = givers
         self._to_ask = {origin: list(urls.items()) for origin, urls in givers.items()}
         self.has_new_givers = self._has_any = False
-        self._sites: dict[str, _Site] = {}
+        self._sites: defaultdict[str, _Site] = defaultdict(_Site)
         self._by_folder: dict[str, SetCookies] = {}
         self._by_hop: dict[str, SetCookies] = {}  # by the URL without its query
         self._leads_to: dict[str, str] = {}
@@ -73,16 +73,15 @@ class Cookies:
 
     def opens_site(self, job: Job) -> bool:
         """Whether other pages must wait for this one, which may hand out a cookie."""
-        return job.purpose is Purpose.SEED and not self._site(job.url).is_entered
+        return job.purpose is Purpose.SEED and not self._sites[job.host.site].is_entered
 
-    def holds_login(self, origin: str) -> bool:
-        if not self._has_any or not (site := self._sites.get(site_of(origin))):
-            return False
+    def holds_login(self, host: Host) -> bool:
+        site = self._sites[host.site]
         return site.proofs > 0 or any(map(_LOGIN_NAME.search, _names(site.first)))
 
     def header_for(self, job: Job) -> str:
-        site = self._sites.get(site_of(job.host.origin)) if self._has_any else None
-        first = site.first if site and (site.needs_first or not site.is_entered) else []
+        site = self._sites[job.host.site]
+        first = site.first if site.needs_first or not site.is_entered else []
         return _header(job.url, [*first, *job.cookies])
 
     def store(self, job: Job, visit: Visit) -> None:
@@ -92,24 +91,25 @@ class Cookies:
             self._enter(job, visit)
         elif visit.cookies:
             self._renew_session(job, visit)
-        if visit.cookies:
-            given = SetCookies(job.url, visit.cookies)
-            is_hop = visit.redirect_to or job.url in self._led_from or self.is_giver(job)
-            is_folder = job.url.endswith("/") and "?" not in job.url and not visit.redirect_to
-            if job.then and not job.page and visit.redirect_to:  # asked for by `next_giver`
-                self._site(job.url).entrances = [given]
-            if is_hop:
-                _remember(self._by_hop, without_query(job.url), given)
-            if is_folder:
-                _remember(self._by_folder, job.url, given)
-            if (is_hop or is_folder or is_opening) and (visit.status or 0) < 400:
-                self._note_giver(job, given)
+        if not visit.cookies:
+            return
+        given = SetCookies(job.url, visit.cookies)
+        is_hop = visit.redirect_to or job.url in self._led_from or self.is_giver(job)
+        is_folder = job.url.endswith("/") and "?" not in job.url and not visit.redirect_to
+        if job.then and not job.page and visit.redirect_to:  # asked for by `next_giver`
+            self._sites[job.host.site].entrances = [given]
+        if is_hop:
+            _remember(self._by_hop, without_query(job.url), given)
+        if is_folder:
+            _remember(self._by_folder, job.url, given)
+        if (is_hop or is_folder or is_opening) and (visit.status or 0) < 400:
+            self._note_giver(job, given)
 
     def for_second_try(self, job: Job, visit: Visit) -> tuple[SetCookies, ...]:
         """The cookies that might get a better answer than this one."""
         if not self._has_any or visit.has_failed:
             return ()
-        site, status = self._site(job.url), visit.status or 0
+        site, status = self._sites[job.host.site], visit.status or 0
         if _is_hopeless(site, visit):
             return ()
         cookies = [] if job.purpose is Purpose.SEED else site.first.copy()
@@ -129,14 +129,13 @@ class Cookies:
 
     def choose(self, job: Job, without: Visit, visit: Visit) -> Visit:
         """Of the answers without and with cookies, the second only if they opened the page."""
-        site = self._site(job.url)
-        if visit.document and without.document and visit.redirect_to == without.redirect_to:
-            is_open = not keeps_content(
-                without.document.title, without.document.text, visit.document
-            )
+        site = self._sites[job.host.site]
+        before, after = without.document, visit.document
+        if before and after and visit.redirect_to == without.redirect_to:
+            is_open = not keeps_content(before.title, before.text, after)
             # A link that sets a cookie may be a gate's, or a switch to another language.
             if is_entrance := any(given in site.entrances for given in job.cookies):
-                is_open &= len(visit.document.text) > 3 * len(without.document.text)
+                is_open &= len(after.text) > 3 * len(before.text)
             if is_entrance and is_open:
                 site.first, site.proofs = list(job.cookies), _PROOFS
                 return visit
@@ -156,11 +155,8 @@ class Cookies:
     def were_turned_away(self, job: Job, visit: Visit) -> list[Job]:
         """The pages whose redirects led to this visit, if its cookies may now open them."""
         if target := visit.redirect_to:
-            sources = [
-                *self._led_from.get(target, ())[-100:],
-                (job, visit.status not in PERMANENT),
-            ]
-            _remember(self._led_from, target, sources)
+            earlier = self._led_from.get(target, [])[-100:]
+            _remember(self._led_from, target, [*earlier, (job, visit.status not in PERMANENT)])
         turned_away = {source.page: source for source in self._gates_before(job, visit)}
         urls = [job.url] if visit.cookies else []
         for _ in range(_LONGEST_WAY if urls else 0):
@@ -168,24 +164,21 @@ class Cookies:
             urls = [source.url for source, _ in sources if source.page not in turned_away]
             for source, is_for_now in sources:
                 is_detour = is_for_now or visit.status in TEMPORARY or source.url == target
-                is_hopeful = self._site(source.url).vain[302] < _VAIN_FOR_STATUS
+                is_hopeful = self._sites[source.host.site].vain[302] < _VAIN_FOR_STATUS
                 if is_detour and is_hopeful and source is not job:
                     turned_away[source.page] = source
         return list(turned_away.values())
 
     def _gates_before(self, job: Job, visit: Visit) -> list[Job]:
         """The thin pages that link to this redirect, as an age check does."""
-        site = self._site(job.url)
-        if (
-            visit.document
-            and len(visit.document.text) < THIN
-            and len(visit.document.targets) < SHORT
-        ):
-            site.thin.append((job, visit.document.targets))
+        site, page = self._sites[job.host.site], visit.document
+        if page and len(page.text) < THIN and len(page.targets) < SHORT:
+            site.thin.append((job, page.targets))
         if not (visit.cookies and visit.redirect_to) or site.entrances:
             return []
         gates = [gate for gate, urls in site.thin if job.url.encode() in urls.split(b"\n")]
-        site.entrances += [SetCookies(job.url, visit.cookies)] * bool(gates)
+        if gates:
+            site.entrances.append(SetCookies(job.url, visit.cookies))
         return gates
 
     def _of_redirects(self, url: str) -> list[SetCookies]:
@@ -197,7 +190,7 @@ class Cookies:
         return list(filter(None, map(self._by_hop.get, dict.fromkeys(map(without_query, way)))))
 
     def _enter(self, job: Job, visit: Visit) -> None:
-        site = self._site(job.url)
+        site = self._sites[job.host.site]
         if visit.cookies and (visit.status or 0) < 400:
             site.first.append(SetCookies(job.url, visit.cookies))
             # A link with a key in it: the user wants the site as that cookie shows it.
@@ -207,7 +200,7 @@ class Cookies:
 
     def _note_giver(self, job: Job, given: SetCookies) -> None:
         """Only the first for the same cookies, as some sites set them on every page."""
-        site, names = self._site(job.url), frozenset(_names([given]))
+        site, names = self._sites[job.host.site], frozenset(_names([given]))
         urls = self.givers.get(job.host.origin, {})
         if job.page and names not in site.names and len(urls) < _LONGEST_WAY:
             self.givers[job.host.origin] = urls | {job.url: job.purpose is Purpose.SEED}
@@ -217,7 +210,7 @@ class Cookies:
 
     def _renew_session(self, job: Job, visit: Visit) -> None:
         """A site that needs its session cookie may replace it as the crawl goes on."""
-        site = self._site(job.url)
+        site = self._sites[job.host.site]
         if site.proofs:
             sessions = set(filter(_LOGIN_NAME.search, _names(site.first)))
             if renewed := [header for header in visit.cookies if _name(header) in sessions]:
@@ -225,10 +218,6 @@ class Cookies:
         known = _names(site.first)
         if changed := [header for header in visit.cookies if _name(header) in known]:
             site.latest = [SetCookies(job.url, changed)]  # only for a page that refuses the old
-
-    def _site(self, url: str) -> _Site:
-        name = site_of(origin_of(url))
-        return self._sites.get(name) or self._sites.setdefault(name, _Site())
 
 
 def _is_hopeless(site: _Site, visit: Visit) -> bool:
@@ -239,15 +228,12 @@ def _is_hopeless(site: _Site, visit: Visit) -> bool:
 
 
 def _sort(visit: Visit) -> object:
-    return (
-        visit.status,
-        without_query(visit.redirect_to or ""),
-        visit.document and visit.document.title,
-    )
+    title = visit.document and visit.document.title
+    return visit.status, without_query(visit.redirect_to or ""), title
 
 
-def _header(url: str, cookies: Iterable[SetCookies]) -> str:
-    if not (cookies := list(cookies)):
+def _header(url: str, cookies: Sequence[SetCookies]) -> str:
+    if not cookies:
         return ""
     from aiohttp import CookieJar  # slow to import, and few crawls need it
     from yarl import URL

@@ -16,7 +16,7 @@ from crawlrank.crawler.fetch.descriptors import is_shortage
 from crawlrank.crawler.fetch.proxies import Proxies
 from crawlrank.crawler.hosts.schedule import Host, Hosts
 from crawlrank.crawler.messages import Endpoint, Problem
-from crawlrank.crawler.urls import name_and_port, site_of
+from crawlrank.crawler.urls import name_and_port
 
 log = logging.getLogger(__name__)
 
@@ -45,17 +45,21 @@ class Resolver:
         self.pending.add(task)
         if is_seed:
             self._seed_lookups.append(task)
-            self._seed_sites.add(site_of(host.origin))
+            self._seed_sites.add(host.site)
 
     async def _resolve(self, host: Host, is_seed: bool) -> None:
+        problem = await self._place(host, is_seed)
+        self.pending.discard(asyncio.current_task())
+        self._done(host, problem)
+
+    async def _place(self, host: Host, is_seed: bool) -> Problem | None:
+        """Give the host its address, or return why it cannot be reached."""
         try:
             is_proxied = bool(self._proxies.for_origin(host.origin))
         except UsageError as error:
-            self.pending.discard(asyncio.current_task())
-            self._done(host, Problem(Cause.PROXY_REFUSED, str(error)))
-            return
+            return Problem(Cause.PROXY_REFUSED, str(error))
         # Behind a proxy, names often resolve only there. One unknown here could be anything.
-        is_vouched_for = self._settings.allow_private or site_of(host.origin) in self._seed_sites
+        is_vouched_for = self._settings.allow_private or host.site in self._seed_sites
         is_left_to_proxy = is_proxied and is_vouched_for
         endpoints, problem = await self._find(host.origin, () if is_left_to_proxy else _BACKOFFS)
         if is_seed:
@@ -67,10 +71,9 @@ class Resolver:
         host.trusted = tuple(self._trusted.intersection(endpoints))
         host.blocked = False
         self._hosts.place(host, min(endpoints, default=None))
-        self.pending.discard(asyncio.current_task())
         if is_proxied:
             problem += " (--allow-private leaves names to the proxy)"
-        self._done(host, None if endpoints or is_left_to_proxy else Problem(Cause.DNS, problem))
+        return None if endpoints or is_left_to_proxy else Problem(Cause.DNS, problem)
 
     async def _find(self, origin: str, backoffs: Iterable[float]) -> tuple[list[Endpoint], str]:
         """The endpoints, and what to say if there are none."""

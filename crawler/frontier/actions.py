@@ -1,7 +1,7 @@
 """Links that act, such as Delete and Log out, which a crawl with a login never requests.
 
-The URL may tell (`action_urls`), and is read when a page's turn comes. What only a link tells
-(`action_links`) is kept as the flag ACTS. Markup is not stored, so its marks set the flag in any
+The URL may tell (`actions.urls`), and is read when a page's turn comes. What only a link tells
+(`actions.links`) is kept as the flag ACTS. Markup is not stored, so its marks set the flag in any
 crawl. Anchors are, so reading them waits for the first login and costs an anonymous crawl nothing.
 """
 
@@ -13,6 +13,7 @@ from crawlrank.analysis.arrays import Ints
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.extract.actions.links import MARKS, acting_links, link_acts
+from crawlrank.crawler.extract.actions.phrases import has_letters
 from crawlrank.crawler.extract.actions.urls import Address
 from crawlrank.crawler.frontier.discovery import Discovery
 from crawlrank.crawler.frontier.frontier import Frontier
@@ -69,7 +70,7 @@ class Actions:
             found = acting_links(urls, anchors, marks)
             flagged = np.flatnonzero(self._frontier.flags[targets] & Flag.ACTS).tolist()
             for at in set(flagged) - found:
-                if any(map(str.isalpha, anchors[at])) and Address(urls[at]).may_be_shared:
+                if has_letters(anchors[at]) and Address(urls[at]).may_be_shared:
                     self._release(targets.item(at), urls[at])
         else:
             marked = np.flatnonzero(np.frombuffer(marks, np.uint8) & MARKS).tolist()

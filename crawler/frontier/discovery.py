@@ -50,12 +50,12 @@ class Discovery:
     def add_one(self, url: str, flags: int, depth: int = NO_DEPTH, hops: int = 0) -> int:
         return int(self.add([url.encode()], flags, depth=depth, hops=hops)[0])
 
-    def add_seeds(self, urls: Sequence[str], *, given: bool) -> Ints:
+    def add_seeds(self, urls: Sequence[str]) -> Ints:
         for url in urls:
             self._rules.scope.add_seed(url)
         flags = Flag.SEED | Flag.FOLLOWED | Flag.VOUCHED
         pages = self.add([url.encode() for url in urls], flags, depth=0)
-        self._store.batch.seeds |= dict.fromkeys(pages.tolist(), given)
+        self._store.batch.seeds |= dict.fromkeys(pages.tolist(), True)
         return pages
 
     def judge(self, urls: Iterable[tuple[int, str]]) -> None:

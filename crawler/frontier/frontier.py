@@ -134,6 +134,9 @@ class Frontier:
         self.queued -= 1
         return queues.pop(self._rows, self._roots, host)
 
+    def has_pages(self, host: int) -> bool:
+        return self.best_priority(host) is not None
+
     def best_priority(self, host: int) -> float | None:
         top = self._roots.item(host) if host < len(self._roots) else 0
         return self._priority.item(top) if top else None
@@ -144,8 +147,6 @@ class Frontier:
         `importance`, where it is above 0, orders the pages that are due for a refresh.
         """
         rows = self.rows
-        rows["child"] = rows["sibling"] = rows["before"] = 0
-        self._roots[:] = self.queued = 0
         due = rows["flags"] & Flag.DUE != 0
         by_order = {"bfs": 0.0, "dfs": -1 / (1.0 + rows["depth"])}
         rows["priority"] = by_order.get(self._order, rows["cash"])
@@ -154,7 +155,7 @@ class Frontier:
             rows["priority"][due] = np.where(importance[due], importance[due], opic) * TOTAL_CASH
         rows["priority"][rows["flags"] & Flag.SEED != 0] = _FIRST
         waiting = due | (rows["state"] == State.QUEUED) | (rows["state"] == State.TO_CHECK)
-        return self.push(np.flatnonzero(waiting).astype(np.int32))
+        return self._rebuild_queues(np.flatnonzero(waiting).astype(np.int32))
 
     def reorder(self, scores: Floats) -> None:
         """Order the queued pages by these scores, as if their cash were shared out that way."""
@@ -163,9 +164,7 @@ class Frontier:
         free = queued[rows["flags"][queued] & (Flag.SEED | Flag.DUE) == 0]
         if total := scores[free].sum():
             rows["priority"][free] = scores[free] * (rows["cash"][free].sum() / total)
-        rows["child"] = rows["sibling"] = rows["before"] = 0
-        self._roots[:] = self.queued = 0
-        self.push(queued)
+        self._rebuild_queues(queued)
 
     def fund(self, seeds: Ints) -> None:
         """Share the virtual page's cash among new seeds."""
@@ -196,6 +195,11 @@ class Frontier:
         self.rows["dirty"][1:] = queues.CHANGED
         self._history //= 2
         self.visits = 0
+
+    def _rebuild_queues(self, pages: Ints) -> list[int]:
+        self.rows["child"] = self.rows["sibling"] = self.rows["before"] = 0
+        self._roots[:] = self.queued = 0
+        return self.push(pages)
 
     def _pay(self, source: int, pages: Ints, link_flags: bytes, amount: int) -> int:
         interest = 0.0 if self._order in ("bfs", "dfs") else 1.0

@@ -5,7 +5,7 @@ import re
 from crawlrank.config import limits
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
-from crawlrank.crawler.urls import domain_of, origin_of, site_of, without_query
+from crawlrank.crawler.urls import domain_of, origin_of, path_of, site_of, without_query
 from crawlrank.storage.codes import Flag, State
 
 _FILE_NAME = re.compile(r"\.[a-zA-Z]\w*$")  # `3.12` is a folder
@@ -20,7 +20,7 @@ class Scope:
 
     def add_seed(self, url: str) -> None:
         origin = origin_of(url)
-        path = without_query(url[len(origin) :])
+        path = without_query(path_of(url))
         folder, _, name = path.rpartition("/")
         self._folders.setdefault(site_of(origin), set()).add(
             f"{folder}/" if _FILE_NAME.search(name) or not name else f"{path}/"
@@ -43,7 +43,7 @@ class Scope:
         origin = origin_of(url)
         if self._kind != "path" or not self.is_home(origin):
             return self.is_home(origin)
-        path = without_query(url[len(origin) :]) + "/"
+        path = without_query(path_of(url)) + "/"
         return path.startswith(tuple(self._folders[site_of(origin)]))
 
     def describe(self) -> list[str]:

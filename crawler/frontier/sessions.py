@@ -1,17 +1,21 @@
 """Learning which query parameters of a host are session ids, whatever they are called."""
 
+import logging
 import re
 from dataclasses import dataclass, field
 
 from crawlrank.config.settings import Settings
+from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.schedule import Host, Hosts
-from crawlrank.crawler.urls import parameter_filter
+from crawlrank.crawler.urls import MIXED_RUN, parameter_filter
 from crawlrank.storage.crawl.checkpoint import Checkpoint
 from crawlrank.storage.database import get_meta
 from crawlrank.storage.document import Document
 
+log = logging.getLogger(__name__)
+
 _SUSPECT = re.compile(
-    r"(?i)([\w.-]+)=(?:(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8,}|(?=\D*\d)[\w-]{12,}|[a-z]{20,})"
+    rf"(?i)([\w.-]+)=(?:{MIXED_RUN}{{8,}}|(?=\D*\d)[\w-]{{12,}}|[a-z]{{20,}})"
     r"|(sid|\w*sess\w*)=.+"
 )
 _PAGES_AS_PROOF = 3
@@ -38,9 +42,11 @@ class SessionParams:
         for origin, names in self._learned.items():
             hosts.at(origin).session_params = tuple(n for n in names if not self._is_kept(n))
 
-    def observe(self, host: Host, url: str, page: Document, is_duplicate: bool) -> str | None:
-        """Returns the name of a parameter that this page has just shown up."""
-        path, _, query = url.partition("?")
+    def observe(self, job: Job, page: Document) -> None:
+        if "?" not in job.url:
+            return
+        host = job.host
+        path, _, query = job.url.partition("?")
         pairs = query.split("&")
         for pair in pairs:
             if not (found := _SUSPECT.fullmatch(pair)):
@@ -54,7 +60,7 @@ class SessionParams:
             if rest not in evidence.contents:
                 if len(evidence.contents) < _REMEMBERED_PAGES:
                     evidence.contents[rest] = content
-            elif evidence.contents[rest] != content and not is_duplicate:
+            elif evidence.contents[rest] != content and not job.is_duplicate:
                 evidence.matters = True
             else:
                 evidence.unaffected.add(rest)
@@ -63,5 +69,5 @@ class SessionParams:
                     host.session_params += (name,)
                     self._learned = {**self._learned, host.origin: list(host.session_params)}
                     self._store.batch.meta["session_params"] = self._learned
-                    return name
-        return None
+                    log.info("dropping the session parameter %r on %s", name, host.origin)
+                    return

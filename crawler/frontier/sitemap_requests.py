@@ -57,7 +57,8 @@ class SitemapRequests:
         self._round = sitemap_hreflangs.next_round(self._store.db) if self._reads_all else 0
         self._known.update(seeds)  # a seed is read as a sitemap if it is one
         for url, nesting, listed, problem in resume.read_sitemaps(self._store.db):
-            self._listing.update([url] * bool(listed))
+            if listed:
+                self._listing.add(url)
             is_settled = listed or (problem in _ABSENT and not in_doubt)
             if self._settings.sitemaps and (read_again or not is_settled):
                 self._send(url, nesting)
@@ -99,10 +100,9 @@ class SitemapRequests:
         self._record(job, 0, reason)
 
     def take(self, listing: Listing, nesting: int) -> None:
-        clean = parameter_filter(self._settings)
-        urls = [clean(url).encode() for url in listing.pages]
-        pages = self._discovery.add(urls, Flag.IN_SITEMAP | Flag.FOLLOWED | Flag.VOUCHED)
-        self._listed += [pages] * self._reads_all
+        pages = self._add(listing.pages, Flag.IN_SITEMAP | Flag.FOLLOWED | Flag.VOUCHED)
+        if self._reads_all:
+            self._listed.append(pages)
         self._store.batch.graph_changed = True
         if listing.alternates:
             self.take_alternates(listing.alternates)
@@ -110,12 +110,8 @@ class SitemapRequests:
             self._send(url, nesting + 1)
 
     def take_alternates(self, alternates: Sequence[Alternate]) -> None:
-        clean = parameter_filter(self._settings)
         pages, langs, urls = zip(*alternates, strict=True)
-        sources, targets = (
-            self._discovery.add([clean(url).encode() for url in column], flags)
-            for column, flags in ((pages, 0), (urls, REACHED | Flag.VOUCHED))
-        )
+        sources, targets = self._add(pages, 0), self._add(urls, REACHED | Flag.VOUCHED)
         self._store.batch.further_writes.append(
             lambda db: sitemap_hreflangs.write(db, sources, langs, targets, self._round)
         )
@@ -125,6 +121,10 @@ class SitemapRequests:
         self._store.batch.further_writes.append(
             partial(sitemap_hreflangs.drop_older, round_=self._round)
         )
+
+    def _add(self, urls: Sequence[str], flags: int) -> Ints:
+        clean = parameter_filter(self._settings)
+        return self._discovery.add([clean(url).encode() for url in urls], flags)
 
     def _record(self, job: Job, listed: int, problem: str | None) -> None:
         # Where a redirect led in vain, perhaps to a wall, only the sitemap that was named is kept.
@@ -152,5 +152,4 @@ class SitemapRequests:
             return
         self._store.batch.sitemaps[url] = (nesting, None, None)
         self._unread.add(url)
-        host.jobs.append(job)
-        self._hosts.wake(host)
+        self._hosts.enqueue(job)

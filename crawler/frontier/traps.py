@@ -16,12 +16,12 @@ from xxhash import xxh3_64_digest
 from crawlrank.config.globs import url_matcher
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.frontier.fingerprints import fingerprint, words_of, words_of_url
-from crawlrank.crawler.urls import origin_of, without_query
+from crawlrank.crawler.urls import MIXED_RUN, origin_of, path_of, without_query
 from crawlrank.storage.crawl import resume
 from crawlrank.storage.crawl.checkpoint import Checkpoint
 from crawlrank.storage.document import Document
 
-# What one stale page adds to its family's account, which closes at _CLOSED.
+# What one stale page adds to its family's staleness. A family closes at _CLOSED.
 _CLOSED = 10_000
 _REPEATING_PATH = 500  # closes after 20 pages
 _NOTHING_NEW = 40  # after 250
@@ -38,7 +38,7 @@ _DATED = re.compile(
     r"|(?<!\d)[12]\d{3}[-/_.][01]?\d(?!\d)"
     r"|(?<![a-z])([ck]alend[ae]r|cal|agenda|date|day|week|month|year)(?![a-z])"
 )
-_GENERATED = re.compile(r"\?(?!\w+=\d{1,6}$)|[/=](?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12,}", re.I)
+_GENERATED = re.compile(rf"\?(?!\w+=\d{{1,6}}$)|[/=]{MIXED_RUN}{{12,}}", re.I)
 
 
 @dataclass(slots=True)
@@ -95,10 +95,10 @@ class Traps:
         """These URLs were first seen on a stale page."""
         self._found_through |= dict.fromkeys(pages, self._family_of(url))
 
-    def note_result(self, page: int, url: str, *, brought_news: bool) -> list[int]:
-        """Close the books on a page. Returns the skipped pages that deserve another turn."""
+    def note_result(self, page: int, url: str, *, is_stale: bool) -> list[int]:
+        """New content reopens a family. Returns its skipped pages, which get another turn."""
         through = self._found_through.pop(page, None)
-        if not brought_news or not self._families:
+        if is_stale or not self._families:
             return []
         revived = []
         for name in {through or "", self._family_of(url)}:
@@ -112,12 +112,11 @@ class Traps:
     def _staleness(
         self, url: str, page: Document, canonical: str | None, is_duplicate: bool
     ) -> int:
-        path = url[len(origin_of(url)) :]
+        path = path_of(url)
         repeats = _most_repeats(path)
         is_blank = not page.title and not page.text
-        is_exact_copy = not is_blank and self._seen_before(
-            hash((page.title, xxh3_64_digest(page.text)))
-        )
+        content = hash((page.title, xxh3_64_digest(page.text)))
+        is_exact_copy = not is_blank and self._seen_before(content)
         is_variant = canonical not in (None, url) and self._is_variant(url, canonical or "", page)
         is_echo, has_date = is_duplicate or is_blank, False
         may_vary = repeats > 1 or "?" in path or _DIGIT.search(path)
@@ -167,7 +166,7 @@ class Traps:
     def _family_of(self, url: str) -> str:
         """The URL with whatever tends to vary replaced by `*`."""
         origin = origin_of(url)
-        path, mark, _ = url[len(origin) :].partition("?")
+        path, mark, _ = path_of(url).partition("?")
         segments = path.split("/")
         counts = Counter(segments)
         for index, segment in enumerate(segments[1:], 1):

@@ -32,7 +32,7 @@ class Job:
     ask_next_run: bool = False  # although its outcome stands
     is_duplicate: bool = False  # as it was recorded
     overwrites: bool = False  # whatever it brings replaces what is stored
-    then: Callable[[Visit], None] | None = None  # takes the visit of a check, which is no page's
+    then: Callable[[Visit], None] | None = None  # takes the visit of a probe, which is no page's
 
     @property
     def is_page(self) -> bool:

@@ -30,9 +30,6 @@ class Verdict(NamedTuple):
     ask_next_run: bool = False  # although the outcome stands
 
 
-ACCEPT = Verdict()
-
-
 def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
     """Adapt the host's pace to a visit, and decide whether its outcome stands."""
     host = job.host
@@ -46,7 +43,7 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
         host.failures = 0
         if not visit.has_failed:
             host.pace.answered(visit.latency)
-        return ACCEPT
+        return Verdict()
 
     job.attempts += 1
     backoff = _FIRST_BACKOFF * 2 ** (job.attempts - 1)

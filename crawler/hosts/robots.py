@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crawlrank.crawler.extract.directives import product_token
 from crawlrank.crawler.hosts.path_rules import PathRules
-from crawlrank.crawler.urls import origin_of, try_resolve
+from crawlrank.crawler.urls import path_of, try_resolve
 
 # Common misspellings count, as they do for the large search engines.
 _LINE = re.compile(
@@ -24,7 +24,7 @@ class Robots:
     sitemaps: tuple[str, ...] = ()
 
     def allows(self, url: str) -> bool:
-        return self.rules is None or self.rules.allows(url[len(origin_of(url)) :])
+        return self.rules is None or self.rules.allows(path_of(url))
 
 
 def parse_robots(body: bytes, url: str, user_agent: str) -> Robots:

@@ -41,13 +41,12 @@ class RobotsRequests:
         elif visit.redirect_to and job.hops < limits.ROBOTS_REDIRECTS:
             self._send(visit.redirect_to, owner, job.hops + 1)
         else:  # any other status comes without a body, which allows everything
-            is_refusal = (visit.status or 0) >= 400 and visit.status not in GONE
+            is_refusal = visit.is_error and visit.status not in GONE
             owner.robots_are_odd = is_refusal or visit.body.lstrip().startswith(b"<")
             is_real = visit.status == 200 and not (owner.robots_are_odd or job.hops)
             owner.robots_answer = (200, visit.content_type) if is_real else None
-            self._set_rules(
-                owner, parse_robots(visit.body, job.url, self._settings.user_agent), now
-            )
+            robots = parse_robots(visit.body, job.url, self._settings.user_agent)
+            self._set_rules(owner, robots, now)
 
     def fail(self, job: Job, reason: str) -> None:
         """Without its rules, nothing may be fetched from a host."""
@@ -61,8 +60,7 @@ class RobotsRequests:
         if host.parked:
             self.fail(job, host.parked.reason)
         else:
-            host.urgent.append(job)
-            self._hosts.wake(host)
+            self._hosts.enqueue(job)
 
     def _set_rules(self, host: Host, robots: Robots, now: float) -> None:
         host.robots, host.robots_expiry, host.blocked = robots, now + limits.ROBOTS_SECONDS, False

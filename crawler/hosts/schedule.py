@@ -35,6 +35,7 @@ class Host:
 
     id: int
     origin: str
+    site: str
     pace: Pace
     address: Address | None = None  # until it has been looked up
     trusted: tuple[Endpoint, ...] = ()
@@ -59,7 +60,6 @@ class Host:
 class Hosts:
     def __init__(self, settings: Settings, best_priority: Callable[[int], float | None]) -> None:
         self.by_id: dict[int, Host] = {}
-        self.has_parked = False
         self._settings = settings
         self._best_priority = best_priority  # of the pages queued for a host
         self._by_origin: dict[str, Host] = {}
@@ -74,7 +74,6 @@ class Hosts:
 
     def load(self, rows: list[HostRow]) -> None:
         for number, origin, not_before, note, _ in rows:
-            self._next_id = number + 1
             host = self._add(number, origin)
             self.hold(host, (not_before or 0) - time.time())
             if not note:  # otherwise it must be saved, to clear the note
@@ -91,7 +90,6 @@ class Hosts:
     def at(self, origin: str) -> Host:
         if (host := self._by_origin.get(origin)) is None:
             host = self._add(self._next_id, origin)
-            self._next_id += 1
             self._changed.add(host)
         return host
 
@@ -104,12 +102,21 @@ class Hosts:
         self._changed.add(host)
 
     def park(self, host: Host, problem: Problem) -> None:
-        host.parked, self.has_parked = host.parked or problem, True
+        host.parked = host.parked or problem
         self._changed.add(host)
+
+    def parked_ids(self) -> list[int]:
+        return [host.id for host in self.by_id.values() if host.parked]
 
     def note(self, host: Host, problem: Problem) -> None:
         host.note = host.note or problem
         self._changed.add(host)
+
+    def enqueue(self, job: "Job") -> None:
+        """Probes and robots.txt go before a host's pages. Other jobs take turns with them."""
+        queue = job.host.urgent if job.owner or job.then else job.host.jobs
+        queue.append(job)
+        self.wake(job.host)
 
     def wake(self, host: Host) -> None:
         if host.scheduled or not host.pace.has_room or not self._has_work(host):
@@ -185,12 +192,14 @@ class Hosts:
         return not (host.blocked or host.opening) and (has_pages or bool(host.jobs))
 
     def _wake_site(self, host: Host) -> None:
-        for sharing in self._by_site[site_of(host.origin)]:
+        for sharing in self._by_site[host.site]:
             self.wake(sharing)
 
     def _add(self, number: int, origin: str) -> Host:
-        site = self._by_site.setdefault(site_of(origin), [])
-        pace = site[0].pace if site else Pace(self._settings.delay, self._settings.per_host)
-        host = self.by_id[number] = self._by_origin[origin] = Host(number, origin, pace)
-        site.append(host)
+        site = site_of(origin)
+        sharing = self._by_site.setdefault(site, [])
+        pace = sharing[0].pace if sharing else Pace(self._settings.delay, self._settings.per_host)
+        host = self.by_id[number] = self._by_origin[origin] = Host(number, origin, site, pace)
+        sharing.append(host)
+        self._next_id = number + 1
         return host

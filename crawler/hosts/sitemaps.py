@@ -3,13 +3,24 @@
 import codecs
 import re
 from functools import lru_cache, partial
+from typing import NamedTuple
 from xml.parsers import expat
 
-from crawlrank.config import limits
-from crawlrank.crawler.hosts.sitemap_start import ROOT, find_start, is_url_list
+from crawlrank.crawler.extract.directives import one_line
 from crawlrank.crawler.messages import Alternate, Listing
 from crawlrank.crawler.urls import try_resolve
 
+_ROOT = re.compile(rb"<(?:\w{1,40}:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s/>]")
+_OPENS_A_PAGE = rb"<(?:!doctype\s{1,40}html|html|head|body|title)[\s>]"
+# A root inside other markup is only quoted there, so those parts are passed over whole.
+_PART = re.compile(
+    rb"(?P<root>%b)|(?P<declaration><\?xml\s[^<>]*>)|<!--.*?(?:-->|\Z)"
+    rb"|(?P<page>(?i:%b.*?(?:</html\s*>|\Z)|<h1[\s>]))"
+    rb"|(?i:<(?P<tag>script|style|textarea|template|pre|code|xmp|svg|div|main|article|section)"
+    rb"[\s>].*?(?:</(?P=tag)\s*>|\Z))" % (_ROOT.pattern, _OPENS_A_PAGE),
+    re.DOTALL,
+)
+_URL_LIST = re.compile(rb"(?:\xef\xbb\xbf|\s)*https?://\S+[ \t]*(?:[\r\n]|\Z)", re.IGNORECASE)
 # What hand-made XML gets wrong. Escaping every unknown entity also defuses entity bombs.
 _BARE_AMPERSAND = re.compile(
     rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL
@@ -21,15 +32,33 @@ _LONGEST_PIECE = 1 << 20
 _NO_SITEMAP = "not a sitemap"
 
 
+class _Start(NamedTuple):
+    root: int | None  # its offset
+    declaration: bytes
+    follows_page: bool  # there is an HTML page before it, and no declaration between the two
+
+
+def _find_start(data: bytes) -> _Start:
+    """A server may print warnings, as text or as HTML, before the sitemap."""
+    declaration, follows_page = b"", False
+    for part in _PART.finditer(data):
+        if part["root"]:
+            return _Start(part.start(), declaration, follows_page)
+        if part["declaration"]:
+            declaration, follows_page = part[0], False
+        follows_page |= bool(part["page"])
+    return _Start(None, declaration, follows_page)
+
+
 def may_be_sitemap(media_type: str | None) -> bool:
     return (media_type or "").endswith(("xml", "gzip", "text/plain", "octet-stream"))
 
 
 def is_sitemap(start: bytes) -> bool:
     """For a seed, which is more likely a page."""
-    if start.startswith(b"\x1f\x8b") or is_url_list(start):
+    if start.startswith(b"\x1f\x8b") or _URL_LIST.match(start):
         return True
-    found = find_start(start)
+    found = _find_start(start)
     return found.root is not None and not found.follows_page
 
 
@@ -85,13 +114,13 @@ class SitemapReader:
 
     def _without_warnings(self, data: bytes, last: bool) -> bytes:
         """Settles `_is_xml`, once enough has come."""
-        start = find_start(data)
-        if start.root is not None and not is_url_list(data):
+        start = _find_start(data)
+        if start.root is not None and not _URL_LIST.match(data):
             self._is_xml = True
             return start.declaration + data[start.root :]
         if last or len(data) > _LONGEST_PIECE or start.root is not None:
             data = data.lstrip().removeprefix(codecs.BOM_UTF8).lstrip()
-            ends_with_url = is_url_list(data.rstrip().rpartition(b"\n")[2])
+            ends_with_url = _URL_LIST.match(data.rstrip().rpartition(b"\n")[2])
             self._is_xml = data.startswith(b"<") and not ends_with_url
             has_urls = _PAGE_OR_URL.search(data)
             if data and (not has_urls or (start.follows_page and not ends_with_url)):
@@ -111,7 +140,7 @@ class SitemapReader:
         except (expat.ExpatError, LookupError, ValueError) as error:
             # A warning after the end does no harm. A second sitemap there would be lost.
             rest = max(0, self._xml.ErrorByteIndex - self._parsed_bytes)
-            if not self._is_closed or ROOT.search(data, rest):
+            if not self._is_closed or _ROOT.search(data, rest):
                 self._problem = f"not a well-formed sitemap: {error}"
         self._parsed_bytes += len(data)
 
@@ -124,7 +153,7 @@ class SitemapReader:
             self._entry_is_linked = True
             self._add(self._pages, attributes["href"])
         if is_alternate and (self._path[-1], name) == ("url", "link"):
-            lang = " ".join(attributes.get("hreflang", "").split())[: limits.METADATA_LENGTH]
+            lang = one_line(attributes.get("hreflang"))
             if lang and (url := self._url_in(attributes.get("href", ""))):
                 self._entry_alternates.append((lang, url))
         self._path.append(name)

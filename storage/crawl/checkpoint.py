@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.config import limits
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import LinkFlag
 from crawlrank.storage.crawl.batch import Batch, Fetch, read_fetches
@@ -117,8 +118,17 @@ class Checkpoint:
                 return batch.fetches.get(page)
         return next(read_fetches(self.db, [page]), None)
 
-    def text(self, page: int) -> bytes | None:
-        text: str | bytes | None = self._content("texts", "text", page)
+    def redirect_chain(self, fetch: Fetch) -> Iterator[Fetch]:
+        """The fetch and those that its redirects lead to, as far as they are stored and allowed."""
+        yield fetch
+        for _ in range(limits.REDIRECTS):
+            if not fetch.redirect_to or not (following := self.fetch(fetch.redirect_to)):
+                return
+            fetch = following
+            yield fetch
+
+    def text(self, page: int) -> bytes:
+        text: str | bytes = self._content("texts", "text", page) or b""
         return text.encode() if isinstance(text, str) else text
 
     def signature(self, page: int) -> bytes | None:

@@ -62,9 +62,7 @@ class Checks:
         has_losses = any(member.is_loss for member in members)
         if has_losses and not is_final:
             return Verdict(Finding.OPEN)
-        is_wall = self._loses_too_much(group) or (
-            yield from self._shuts_off_a_part(group, is_final)
-        )
+        is_wall = self._loses_too_much(group) or (yield from self._covers_part(group, is_final))
         # A loss needs no sample, as each is asked for again before it is stored.
         needs_sample = is_wall or not (has_losses or (group.is_single and members[0].held))
         if needs_sample and (yield from self._has_lifted(group, members)):
@@ -140,7 +138,7 @@ class Checks:
         answer, sample = Answer(url, (yield Job(Purpose.PAGE, url, host))), group.sample
         return answer.repeats(sample) or (or_leads_there and answer.leads_to(sample))
 
-    def _shuts_off_a_part(self, group: Group, is_final: bool) -> Asking[bool]:
+    def _covers_part(self, group: Group, is_final: bool) -> Asking[bool]:
         """For new URLs, while the witnesses are well: an answer that no real pages would share."""
         sample, is_most = group.sample, is_final and group.is_most_of_site
         # A members' area asks for a password, and a gallery or a demo has little to say.
@@ -151,23 +149,23 @@ class Checks:
         if sample.kind is not Kind.PAGE or not group.is_uniform:
             return False
         is_same = all(member.answer.words == sample.words for member in group.members)
-        is_notice = (
-            sample.is_bare and not sample.is_active and is_same and group.total > _MANY_STUBS
-        )
+        is_stub = sample.is_bare and not sample.is_active
+        is_notice = is_stub and is_same and group.total > _MANY_STUBS
         is_check = is_check and all(member.answer.key == sample.key for member in group.members)
         # What any address gives on a site that is well is its page for "not found".
-        is_many = is_most or is_check or is_notice
-        return is_many and (is_most or not (yield from self._is_for_any_address(group)))
+        is_many = is_check or is_notice
+        return is_most or (is_many and not (yield from self._is_for_any_address(group)))
 
     def _loses_too_much(self, group: Group) -> bool:
         """For stored pages, while the witnesses are well."""
         sample, refreshed = group.sample, group.watch.refreshed
         losses = [member.job for member in group.members if member.is_loss]
-        if sample.is_bare and sample.kind is Kind.PAGE and self._ends_the_crawl(losses):
+        is_bare_page = sample.is_bare and sample.kind is Kind.PAGE
+        if is_bare_page and self._ends_the_crawl(losses):
             return True
         few = 1 if sample.kind is Kind.ERROR else _FEW_ON_A_SMALL_SITE
         is_most = len(losses) > max(refreshed.total(), few)
-        share = _SHARE_FOR_BARE_PAGE if sample.is_bare and sample.kind is Kind.PAGE else _SHARE
+        share = _SHARE_FOR_BARE_PAGE if is_bare_page else _SHARE
         by_folder = Counter(folder for job in losses for folder in folders_above(job.url))
         fills_a_folder = any(
             lost >= share * (lost + sum(n for f, n in refreshed.items() if f.startswith(folder)))

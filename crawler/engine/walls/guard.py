@@ -79,11 +79,11 @@ class Walls:
         else:
             self._suspect(watch, job, visit)
 
-    def skips(self, host: Host, page: int, url: str) -> bool:
+    def skips(self, job: Job) -> bool:
         """Whether the URL is in a folder that has lately given nothing but a wall."""
-        watch = self._watches.get(host)
-        if watch and watch.is_witnessed and watch.walled[folder_of(url)] >= _WALLED_IN_A_ROW:
-            self._holding.leave(page)
+        watch = self._watches.get(job.host)
+        if watch and watch.is_witnessed and watch.walled[folder_of(job.url)] >= _WALLED_IN_A_ROW:
+            self._holding.leave(job.page)
             return True
         return False
 
@@ -134,9 +134,8 @@ class Walls:
                     continue
                 elif is_done and not group.is_doubtful:
                     self._crawl.confirm(member.job.page)
-        for group in [group for group in self._in_doubt if group.total > FEW and not group.is_wall][
-            :_EXAMPLES
-        ]:
+        large = [group for group in self._in_doubt if group.total > FEW and not group.is_wall]
+        for group in large[:_EXAMPLES]:
             log.warning(
                 "%s, such as %s, give %s; in case that is a wall, the next run asks again",
                 *(counted(group.total, "URL"), group.sample.url, group.sample),
@@ -145,11 +144,9 @@ class Walls:
         return is_left
 
     def _suspect(self, watch: Watch, job: Job, visit: Visit) -> None:
-        answer = Answer(job.url, visit)
-        if job.previous and job.previous.digest is not None and not job.overwrites:
-            answer.contrast_with_stored(
-                job.previous.metadata.title, self._crawl.store.text(job.page) or b""
-            )
+        answer, previous = Answer(job.url, visit), job.previous
+        if previous and previous.digest is not None and not job.overwrites:
+            answer.contrast_with_stored(previous.metadata.title, self._crawl.store.text(job.page))
         else:
             answer.contrast_with_site(watch.usual_size)
         group = self._recent.group_for(watch, answer)
@@ -188,7 +185,7 @@ class Walls:
     def _open_groups(self, watch: Watch, is_cut_short: bool) -> list[Group]:
         groups = [group for group in watch.groups if group.is_doubtful]
         if is_cut_short:
-            has_more = self._crawl.frontier.best_priority(watch.host.id) is not None
+            has_more = self._crawl.frontier.has_pages(watch.host.id)
             return [group for group in groups if _cannot_wait(group, has_more)]
         last, watch.last = watch.last, None
         if last and last.members and last not in groups and self._is_worth_a_look(last):

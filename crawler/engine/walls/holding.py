@@ -85,7 +85,8 @@ class Holding:
             job, visit, member.held = member.job, member.held, None
             if not visit:
                 self._crawl.confirm(job.page)
-                group.cleared += [member] * (len(group.cleared) < _CLEARED_KEPT)
+                if len(group.cleared) < _CLEARED_KEPT:
+                    group.cleared.append(member)
             elif _is_final(member) or (is_single and visit.status not in TEMPORARY):
                 self._release(job, visit)
             else:
@@ -137,7 +138,7 @@ class Holding:
         is_page = job.previous.is_worth_keeping and not job.overwrites
         member.is_loss = is_page and not store.is_copy(job.page)
         if member.is_loss and answer.kind is Kind.PAGE and answer.is_thin:
-            member.has_shrunk = len(store.text(job.page) or b"") >= THIN
+            member.has_shrunk = len(store.text(job.page)) >= THIN
         member.has_shrunk |= member.is_loss and answer.kind is Kind.FILE
 
     def _release(self, job: Job, visit: Visit) -> None:
@@ -221,8 +222,5 @@ class Holding:
 def _is_final(member: Suspect) -> bool:
     """Whether it was a second answer already, from this run's retries or after the last run's."""
     answer = member.answer
-    return (
-        member.job.overwrites
-        or answer.is_passing
-        or (answer.redirects and answer.kind is Kind.ERROR)
-    )
+    is_failed_redirect = answer.redirects and answer.kind is Kind.ERROR
+    return member.job.overwrites or answer.is_passing or is_failed_redirect

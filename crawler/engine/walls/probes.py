@@ -23,8 +23,7 @@ class Probes:
         if not job.host.parked:
             job.then = partial(self._receive, job.host, then)
             self.under_way[job.host] += 1
-            job.host.urgent.append(job)
-            self._hosts.wake(job.host)
+            self._hosts.enqueue(job)
 
     def run(self, asking: Asking[None], visit: Visit | None = None) -> None:
         try:

@@ -98,7 +98,7 @@ class Group:
         return is_many or (is_all and self.total > is_page)
 
     def add(self, member: Suspect) -> None:
-        if self.is_single and self.members and not self.is_ready:
+        if self.members and self.is_single and not self.is_ready:
             self.watch.suspect(self, self.members[0])  # it was only the first of its kind
         self.members.append(member)
         self.total += 1
@@ -158,10 +158,10 @@ class Watch:
 
     def prune(self) -> None:
         """Forget those that a check has dealt with."""
-        remaining = (
-            (f, [p for p in pairs if not p[1].is_vouched]) for f, pairs in self.unvouched.items()
-        )
-        self.unvouched = {folder: pairs for folder, pairs in remaining if pairs}
+        for folder, pairs in list(self.unvouched.items()):
+            pairs[:] = [(group, member) for group, member in pairs if not member.is_vouched]
+            if not pairs:
+                del self.unvouched[folder]
 
     def vouch(self, folder: str, asked_at: float) -> list[tuple[Group, Suspect]]:
         """A good answer speaks for those that had come before it was asked for. Returns them."""
@@ -210,7 +210,7 @@ class RecentGroups:
         if len(self._by_key) > _REMEMBERED_KEYS:
             for old in self._by_key.popitem(last=False)[1]:
                 if old in old.watch.groups and not old.is_doubtful:
-                    old.watch.groups.pop(old, None)
+                    del old.watch.groups[old]
         return groups
 
 

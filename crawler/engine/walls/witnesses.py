@@ -9,7 +9,7 @@ from crawlrank.crawler.engine.walls.suspects import Group, Watch
 from crawlrank.crawler.extract.answers import THIN, Answer, Kind, keeps_content
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.urls import folders_above, origin_of, without_query
+from crawlrank.crawler.urls import folders_above, path_of, without_query
 from crawlrank.storage.codes import Flag, State
 from crawlrank.storage.crawl import suspects
 
@@ -25,7 +25,7 @@ class Witnesses:
         """Not a thin page to which only redirects lead, as they do to a wall's own."""
         frontier = self._crawl.frontier
         is_named = not frontier.hops.item(page) or frontier.flags.item(page) & Flag.SEED
-        return bool(is_named) or len(self._crawl.store.text(page) or b"") >= THIN
+        return bool(is_named) or len(self._crawl.store.text(page)) >= THIN
 
     def note(self, watch: Watch, folder: str, job: Job) -> None:
         """The file has them too, but only after the next commit."""
@@ -55,10 +55,8 @@ class Witnesses:
         """Whether a witness now gives what a wall would."""
         store = self._crawl.store
         if (stored := store.fetch(job.page)) and visit.document and not visit.redirect_to:
-            text = store.text(job.page) or b""
-            if visit.digest == stored.digest or keeps_content(
-                stored.metadata.title, text, visit.document
-            ):
+            title, text = stored.metadata.title, store.text(job.page)
+            if visit.digest == stored.digest or keeps_content(title, text, visit.document):
                 return False
         answer = Answer(job.url, visit)
         is_refused = answer.kind >= Kind.MISSING or visit.status in TEMPORARY
@@ -71,22 +69,15 @@ class Witnesses:
         passed.update(member.job.page for other in watch.groups for member in other.members)
         recent = ((job.page, job.url) for jobs in watch.good.values() for job in jobs)
         for page, url in chain(recent, suspects.good_pages_under(crawl.store.db, folder)):
-            flags = frontier.flags.item(page)
-            if (
-                page in passed
-                or not url.startswith(folder)
-                or (flags & Flag.DUE and not may_be_due)
-            ):
+            is_due = frontier.flags.item(page) & Flag.DUE
+            if page in passed or not url.startswith(folder) or (is_due and not may_be_due):
                 continue
             passed.add(page)
             job = Job(Purpose.PAGE, url, watch.host, page)
-            if (
-                frontier.state.item(page) == State.FETCHED
-                and self.may_be_one(page)
-                and self._may_request(job)
-            ):
+            is_fetched = frontier.state.item(page) == State.FETCHED
+            if is_fetched and self.may_be_one(page) and self._may_request(job):
                 yield job
 
 
 def _part(url: str) -> str:
-    return without_query(url[len(origin_of(url)) + 1 :]).partition("/")[0]
+    return without_query(path_of(url)).split("/")[1]

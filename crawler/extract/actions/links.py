@@ -11,6 +11,8 @@ from crawlrank.config import limits
 from crawlrank.crawler.extract.actions.phrases import (
     TITLE,
     Kind,
+    as_one_word,
+    has_letters,
     is_collection,
     names_a_view,
     read_phrase,
@@ -48,7 +50,7 @@ def _weigh(url: str, anchor: str, marks: int) -> bool:
     name, length = address.segments[-1] if address.segments else "", len(split(anchor))
     is_document = address.is_file and (address.is_among_articles or not address.has_id)
     # An article is named after its subject, which the URL alone did not make a command.
-    is_echoed = read_phrase(name).kind or (verb and verb in "".join(split(name)))
+    is_echoed = read_phrase(name).kind or (verb and verb in as_one_word(name))
     is_title = others or (length > 1 and len(split(name)) > 1)
     if address.is_among_articles and bool(is_echoed) + bool(is_title) > address.has_id:
         return False
@@ -56,13 +58,11 @@ def _weigh(url: str, anchor: str, marks: int) -> bool:
         is_worded = length and not kind
         if is_worded and address.may_be_shared and (length > 1 or is_collection(anchor)):
             return False  # red is also the colour of `Overdue invoice`
-        return (
-            not (is_document and (is_worded or is_title or is_echoed))
-            and min(length, len(split(name))) < 3
-        )
+        is_page = is_document and (is_worded or is_title or is_echoed)
+        return not is_page and min(length, len(split(name))) < 3
     if kind is Kind.LOG_OUT and not others:
         return True
-    if is_document or address.looks_for("".join(split(anchor))):
+    if is_document or address.looks_for(as_one_word(anchor)):
         return False
     if kind is Kind.NOUN or (kind is Kind.FORM_VERB and not objects):
         return not others and address.has_id and not address.is_record
@@ -128,9 +128,8 @@ def _template(url: str) -> _Template | None:
 def _records(urls: Sequence[str], anchors: Sequence[str]) -> dict[str, str]:
     """The things that have pages, by id or name: `7` for `/items/7` or `/items/7/edit`."""
     starts: dict[str, str] = {}
-    for url in (
-        url for url, text in zip(urls, anchors, strict=True) if any(map(str.isalpha, text))
-    ):
+    named = (url for url, anchor in zip(urls, anchors, strict=True) if has_letters(anchor))
+    for url in named:
         last = _PIECES.split(url := url.rstrip("/"))[-1]
         cuts = (_Template(url.removesuffix(last), last, ""), _template(url))
         starts |= {cut.key: cut.start for cut in cuts if cut and names_a_view(_folder(cut.start))}
@@ -153,5 +152,5 @@ def _last_word(text: str) -> str:
 
 
 def _is_unknown(word: str) -> bool:
-    is_word = len(split(word)) <= 2 and any(map(str.isalpha, word)) and not is_id(word)
+    is_word = len(split(word)) <= 2 and has_letters(word) and not is_id(word)
     return is_word and not names_a_view(word)

@@ -17,6 +17,7 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 _PARTICLES = re.compile("^(?:この|此|该|这个|全部|永久)|(?:を|する|します|此|该|这个|全部)$")
 _ASKS_HOW = re.compile("方法|如何|怎么|怎样|には|とは|について|教程|วิธี")
 _ENGLISH_VIEW = re.compile(r"(view|show)[a-z]+|[a-z]{2,}([^su]s|ion|ment|ing|ity|[ae]nce|ry|ship)")
+_OBJECT_FILLERS = ("all", "do", "me")  # these count as objects, as in `deleteall`
 TITLE = 6  # so many other words make no command
 _LONGEST_TEXT, _LONGEST_PHRASE = 200, 4
 
@@ -43,6 +44,14 @@ def split(text: str) -> list[str]:
         bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", bare).translate(_UNACCENTED)
     return _WORD.findall(text) or text.strip("[]() \ufe0f\ufe0e").split()[:1]
+
+
+def as_one_word(text: str) -> str:
+    return "".join(split(text))
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 @cache
@@ -92,18 +101,18 @@ def _cut(word: str, rest: list[str]) -> list[tuple[str, list[str]]]:
     """The ways to take `deleteitem` apart, or a sentence in a script without spaces."""
     kinds, is_unspaced = _kinds(), _UNSPACED.search(word)
     word = _PARTICLES.sub("", word) if is_unspaced else word
-    known = (vocabulary(words.OBJECTS), ("all", "do", "me"))
+    objects = vocabulary(words.OBJECTS)
     return [
         (verb, [*filter(None, [_PARTICLES.sub("", other)]), *rest])
         for at in range(len(word))
         for verb, other in ((word[:at], word[at:]), (word[at:], word[:at]))
-        if verb in kinds and (is_unspaced or other in known[0] or other in known[1])
+        if verb in kinds and (is_unspaced or other in objects or other in _OBJECT_FILLERS)
     ]
 
 
 def _phrase(kind: Kind, verb: str, rest: list[str]) -> Phrase:
     titles = vocabulary(words.TITLE_WORDS)
-    others = [word for word in rest if not _is_object(word) and word not in ("all", "do", "me")]
+    others = [word for word in rest if not _is_object(word) and word not in _OBJECT_FILLERS]
     is_title = any(word in titles or _ASKS_HOW.search(word) for word in others)
     long_runs = sum(len(word) > 6 and bool(_UNSPACED.match(word)) for word in others)
     weight = TITLE if is_title else len(others) + long_runs

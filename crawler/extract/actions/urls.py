@@ -8,12 +8,14 @@ from crawlrank.crawler.extract.actions import words
 from crawlrank.crawler.extract.actions.phrases import (
     TITLE,
     Kind,
+    as_one_word,
     is_collection,
     names_a_view,
     read_phrase,
     split,
     vocabulary,
 )
+from crawlrank.crawler.urls import path_of
 
 _SCRIPTS = r"php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json"
 _EXTENSION = re.compile(rf"(?i)\.(?:({_SCRIPTS})|[a-z]\w{{1,4}})$")
@@ -43,7 +45,7 @@ _PAGING = re.compile(r"(?i)^(p|pg|v|m|y)$|page|offset|start|limit|size|year|mont
 
 class Address:
     def __init__(self, url: str) -> None:
-        path, _, query = url[url.index("/", 8) :].partition("?")
+        path, _, query = path_of(url).partition("?")
         is_permalink = not query and bool(_PERMALINK.fullmatch(path))
         path, _, parameters = _DATE_OR_PAGE.sub("", path).partition(";")
         extension = _EXTENSION.search(path)
@@ -54,12 +56,12 @@ class Address:
         self.query = parse_qsl(f"{parameters}&{query}".replace(";", "&"), keep_blank_values=True)
         self.is_file = bool(extension) and not self.is_script and not self.query
         self._is_download = self.is_file and "htm" not in url[-5:].lower()
-        self.is_id = [bool(_ID.fullmatch(segment)) for segment in self.segments]
+        self.is_id = [is_id(segment) for segment in self.segments]
         self.has_query_id = any(
             is_id(value or name) and not _PAGING.search(name) for name, value in self.query
         )
         self.has_id = self.has_query_id or any(self.is_id)
-        self._folders = ["".join(split(segment)) for segment in self.segments[:-1]]
+        self._folders = [as_one_word(segment) for segment in self.segments[:-1]]
         subjects = (vocabulary(words.ARTICLE_FOLDERS), vocabulary(words.TAG_FOLDERS))
         public = takewhile(lambda name: name not in vocabulary(words.ADMIN_FOLDERS), self._folders)
         self.is_among_articles = not self.has_query_id and (
@@ -87,7 +89,7 @@ class Address:
 
     def looks_for(self, word: str) -> bool:
         """As `/search?q=delete` does."""
-        subjects = ("".join(split(value)) for name, value in self.query if _SUBJECT.search(name))
+        subjects = (as_one_word(value) for name, value in self.query if _SUBJECT.search(name))
         return not self.has_id and word in subjects
 
     @property
@@ -107,9 +109,8 @@ class Address:
         has_id = self.has_id or (not others and is_numbered)
         if self._is_download and at == len(self.segments) - 2 and not self.is_among_articles:
             has_id = has_id or kind > Kind.NOUN  # /files/delete/report.pdf
-        if not kind or (
-            at and self._folders[at - 1] in vocabulary(words.TAG_FOLDERS) and not has_id
-        ):
+        is_tag = at and self._folders[at - 1] in vocabulary(words.TAG_FOLDERS) and not has_id
+        if not kind or is_tag:
             return False
         if kind is Kind.NOUN:
             return not others and self._is_applied(at, has_object=bool(objects))
