@@ -53,6 +53,10 @@ class Cause(StrEnum):
     ROBOTS_UNREADABLE = "robots_unreadable"
 
 
+INTERRUPTIONS = {Cause.CUT_OFF: 4, Cause.TIMEOUT: 2, Cause.SLOW_BODY: 2}  # with their attempts
+NO_CONNECTION = (Cause.DNS, Cause.CONNECTION, Cause.TLS, Cause.PROXY)
+
+
 def cause_of_status(status: int) -> Cause:
     """For an error status."""
     if status in (401, 403, 451):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from crawlrank.config.causes import Cause, cause_of_status
+from crawlrank.config.causes import INTERRUPTIONS, NO_CONNECTION, Cause, cause_of_status
+from crawlrank.config.statuses import is_retried
 from crawlrank.storage.crawl.batch import Fetch
 from crawlrank.storage.document import Document
 
@@ -79,6 +80,13 @@ class Visit(NamedTuple):
     @property
     def is_error(self) -> bool:
         return self.has_failed or (self.status or 0) >= 400
+
+    @property
+    def is_transient(self) -> bool:
+        """Whether a failure says more about the moment than about the page. A lone 500 does not."""
+        if self.has_failed:
+            return self.cause in INTERRUPTIONS or self.cause in NO_CONNECTION
+        return self.status != 500 and is_retried(self.status)
 
     @property
     def problem(self) -> Problem:

@@ -12,14 +12,9 @@ from crawlrank.storage.codes import Flag, State
 
 
 class Admission:
-    def __init__(
-        self,
-        crawl: CrawlState,
-        headers: dict[str, dict[str, str]],
-        doubts_robots: Callable[[Host], bool],
-    ) -> None:
+    def __init__(self, crawl: CrawlState, doubts_robots: Callable[[Host], bool]) -> None:
         self._crawl, self._doubts_robots = crawl, doubts_robots
-        self._logins = {origin for origin, named in headers.items() if holds_credential(named)}
+        self._logins = {origin for origin, sent in crawl.headers.items() if holds_credential(sent)}
         if self._logins:  # even for another shard's host, which our pages may link to
             crawl.actions.expect_login()
 

@@ -1,4 +1,4 @@
-"""Asking for a page once more, with the cookies that may open it."""
+"""Probing for a page once more, with the cookies that may open it."""
 
 from crawlrank.crawler.engine.revocations import Revocations
 from crawlrank.crawler.engine.state import CrawlState
@@ -14,17 +14,17 @@ class CookieRetries:
     def prepare(self, job: Job, visit: Visit) -> bool:
         """Take in the visit's cookies. Returns whether the job is now set for a second try."""
         self._crawl.cookies.store(job, visit)
-        return self._is_sent_back(job, visit) or self._may_need_cookies(job, visit)
+        return self._redirects_to_itself(job, visit) or self._may_need_cookies(job, visit)
 
-    def queue_turned_away(self, job: Job, visit: Visit) -> None:
+    def requeue_refused(self, job: Job, visit: Visit) -> None:
         """The recorded pages that this visit's cookies may open."""
-        for source in self._crawl.cookies.were_turned_away(job, visit):
+        for source in self._crawl.cookies.refused_before(job, visit):
             is_new = not source.previous and source.page not in self._asked_again
             if is_new and self._revocations.revoke(source):
                 self._asked_again.add(source.page)
                 self._crawl.discovery.queue_again(source.page)
 
-    def _is_sent_back(self, job: Job, visit: Visit) -> bool:
+    def _redirects_to_itself(self, job: Job, visit: Visit) -> bool:
         """Whether a page redirects to itself with a cookie, or with a parameter that we drop."""
         target = visit.redirect_to
         if not target or job.hops >= 2 or not job.page:

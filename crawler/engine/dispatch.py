@@ -16,7 +16,7 @@ from crawlrank.crawler.engine.walls.guard import Walls
 from crawlrank.crawler.fetch.addresses import PRIVATE_ADDRESS
 from crawlrank.crawler.fetch.resolver import Resolver
 from crawlrank.crawler.hosts.job import Job
-from crawlrank.crawler.hosts.retries import weigh
+from crawlrank.crawler.hosts.retries import judge_attempt
 from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Problem, Purpose, Request, Sent, Visit
 from crawlrank.crawler.urls import origin_of
@@ -25,26 +25,26 @@ from crawlrank.storage.queries.urls import find_page
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        crawl: CrawlState,
-        headers: dict[str, dict[str, str]],
-        notify: Callable[[], None],
-    ) -> None:
+    def __init__(self, crawl: CrawlState, notify: Callable[[], None]) -> None:
         self.in_flight: dict[int, Job] = {}
         self.pages_under_way = 0  # in flight; only these hold a place in the budget
         self.pages_waiting = 0  # those, and the ones to be tried again
         self.retries: list[tuple[float, int, Job]] = []
         self.resolver = Resolver(crawl.settings, crawl.hosts, self._resolved)
-        self._crawl, self._headers, self._notify = crawl, headers, notify
+        self._crawl, self._notify = crawl, notify
         self._hosts, self._frontier, self._settings = crawl.hosts, crawl.frontier, crawl.settings
         self._recorder = Recorder(crawl)
-        self._admission = Admission(crawl, headers, lambda host: self.walls.doubts_robots(host))
+        self._admission = Admission(crawl, lambda host: self.walls.doubts_robots(host))
         self.walls: Walls = Walls(crawl, self._recorder, self._admission.allows_again, self.park)
         self._cookie_retries = CookieRetries(crawl, self._recorder.revocations)
         self._tickets = itertools.count(1)
         for origin in dict.fromkeys(map(origin_of, crawl.seeds.values())):
             self.resolver.start(self._hosts.at(origin), is_seed=True)
+
+    @property
+    def pages_taken(self) -> int:
+        """Of the budget."""
+        return self._crawl.counts["pages"] + self.pages_under_way
 
     def take_turn(self, host: Host, now: float) -> Request | None:
         """Use a host's turn. Not every turn ends in a request."""
@@ -56,10 +56,10 @@ class Dispatcher:
         self.pages_under_way += job.is_page
         job.asked_at, job.awaits_sending = now, host.pace.interval > 0
         self._hosts.started(host, now, awaits_sending=job.awaits_sending)
-        headers = self._headers.get(host.origin, {}).copy()
+        headers = self._crawl.headers.get(host.origin, {}).copy()
         if self._crawl.cookies.opens_site(job) or (job.then and not job.page):
             host.opening = job
-        if not self._crawl.cookies.is_giver(job):  # a 304 may set no cookie
+        if not self._crawl.cookies.is_setter(job):  # a 304 may set no cookie
             headers |= refresh.validators(job.previous)
         job.cookie_header = self._crawl.cookies.header_for(job)
         if cookies := job.cookie_header:
@@ -90,7 +90,7 @@ class Dispatcher:
         if visit.cause is Cause.PARSE_LIMIT and job.page:
             job.attempts += bool(self._frontier.flags[job.page] & Flag.STRUCK)
             self._frontier.change_flags(job.page, add=Flag.STRUCK)
-        verdict = weigh(self._hosts, job, visit, now)
+        verdict = judge_attempt(self._hosts, job, visit, now)
         if verdict.host_is_down:
             self.park(job.host, visit.problem)
             self._abandon(job)
@@ -130,9 +130,9 @@ class Dispatcher:
         if job.purpose is Purpose.SEED and job.page not in crawl.seeds:
             flags = self._frontier.flags.item(job.page)
             is_home = crawl.rules.scope.is_home(host.origin)
-            visit = seeds.judged(job.url, visit, flags, is_home=is_home)
+            visit = seeds.reject_login(job.url, visit, flags, is_home=is_home)
         self.walls.take(job, visit)
-        self._cookie_retries.queue_turned_away(job, visit)
+        self._cookie_retries.requeue_refused(job, visit)
 
     def _next_job(self, host: Host, now: float) -> Job | None:
         if host.address is None:
@@ -157,7 +157,7 @@ class Dispatcher:
 
     def _cookie_job(self, host: Host) -> Job | None:
         assert host.robots
-        while job := self._crawl.cookies.next_giver(host):
+        while job := self._crawl.cookies.next_setter(host):
             page = find_page(self._crawl.store.db, job.url) or 0
             is_due = page in self._crawl.seeds and self._frontier.flags.item(page) & Flag.DUE
             is_allowed = not is_due and host.robots.allows(job.url)

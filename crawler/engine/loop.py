@@ -30,17 +30,14 @@ _REORDER_GROWTH = 1.2
 
 class Engine:
     def __init__(
-        self,
-        crawl: CrawlState,
-        headers: dict[str, dict[str, str]],
-        stop: threading.Event,
-        report: Callable[[Progress], None],
+        self, crawl: CrawlState, stop: threading.Event, report: Callable[[Progress], None]
     ) -> None:
         self._crawl, self._settings, self._stop, self._report = crawl, crawl.settings, stop, report
-        self._news = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        self._wakeup = asyncio.Event()
         self._inbox: list[Any] = []
         self._pool = Pool(crawl.settings, self._deliver)
-        self._dispatcher = Dispatcher(crawl, headers, self._news.set)
+        self._dispatcher = Dispatcher(crawl, self._wakeup.set)
         self._started = self._committed = self._reported = time.monotonic()
         self._reorder_at = 2.0
         self._spent_at: float | None = None
@@ -86,6 +83,11 @@ class Engine:
         seconds = time.monotonic() - self._started
         return Progress(counts["pages"], queued, counts["errors"], counts["duplicates"], seconds)
 
+    def wake(self) -> None:
+        """From any thread."""
+        with suppress(RuntimeError):  # the loop has ended
+            self._loop.call_soon_threadsafe(self._wakeup.set)
+
     def _reason_to_stop(self) -> str | None:
         if self._stop.is_set():
             return "interrupted"
@@ -123,10 +125,10 @@ class Engine:
 
     async def _receive(self) -> None:
         """Wait until there is something to do, and take in what the workers have sent."""
-        timer = asyncio.get_running_loop().call_later(self._time_to_spare(), self._news.set)
-        await self._news.wait()
+        timer = self._loop.call_later(self._seconds_to_wait(), self._wakeup.set)
+        await self._wakeup.wait()
         timer.cancel()
-        self._news.clear()
+        self._wakeup.clear()
         now = time.monotonic()
         messages, self._inbox = self._inbox, []
         for message in messages:
@@ -143,9 +145,7 @@ class Engine:
         is_large = crawl.store.batch.size > _MOST_UNWRITTEN_BYTES / 2
         if (is_large or now - self._committed > _COMMIT_SECONDS) and not crawl.store.is_writing():
             self._committed = now
-            loop = asyncio.get_running_loop()
-            writing = crawl.commit(may_journal=True)
-            writing.add_done_callback(lambda _: self._notify_from_thread(loop))
+            crawl.commit(may_journal=True).add_done_callback(lambda _: self.wake())
         if now - self._reported > _TICK:
             self._reported = now
             self._pool.kill_hung_workers(now)
@@ -175,7 +175,7 @@ class Engine:
         crawl = self._crawl
         return self._dispatcher.walls.conclude() or crawl.apply_rules() or crawl.update_depths()
 
-    def _time_to_spare(self) -> float:
+    def _seconds_to_wait(self) -> float:
         now = time.monotonic()
         times = [now + _TICK]
         if self._dispatcher.retries:
@@ -187,8 +187,8 @@ class Engine:
         return max(spare, 0.001) if spare > 0 else 0  # timers fire to the millisecond
 
     def _wants_pages(self) -> bool:
-        taken = self._crawl.counts["pages"] + self._dispatcher.pages_under_way
-        return taken < (self._settings.max_pages or np.inf) and not self._is_late()
+        budget = self._settings.max_pages or np.inf
+        return self._dispatcher.pages_taken < budget and not self._is_late()
 
     def _is_full(self) -> bool:
         return len(self._dispatcher.in_flight) >= self._settings.concurrency
@@ -205,8 +205,4 @@ class Engine:
 
     def _deliver(self, messages: list[Any]) -> None:
         self._inbox += messages
-        self._news.set()
-
-    def _notify_from_thread(self, loop: asyncio.AbstractEventLoop) -> None:
-        with suppress(RuntimeError):  # the loop has ended
-            loop.call_soon_threadsafe(self._news.set)
+        self._wakeup.set()

@@ -37,7 +37,7 @@ _ADVICE: dict[str, str] = {
 }
 _USUAL_ADVICE = "Run again when the site is back"
 # A seed that gives one of these has a site behind it, which the crawl could not see.
-_BARRED = (Cause.FORBIDDEN, Cause.LOGIN, Cause.RATE_LIMITED, Cause.TIMEOUT, Cause.CUT_OFF)
+_BLOCKED = (Cause.FORBIDDEN, Cause.LOGIN, Cause.RATE_LIMITED, Cause.TIMEOUT, Cause.CUT_OFF)
 
 
 class Outcome:
@@ -96,8 +96,8 @@ class Outcome:
             log.warning("--max-depth skipped %s that no click path leads to", urls)
 
     def _left_of_own_sites(self) -> list[Row]:
-        barred = [seed for seed in self._seeds if seed["problem"] and _is_barred(seed)]
-        if not self._hosts and not barred:
+        blocked = [seed for seed in self._seeds if seed["problem"] and _is_blocked(seed)]
+        if not self._hosts and not blocked:
             return []
         scope = Scope(self._settings.scope)
         ends = {origin_of(seed[name]) for seed in self._seeds for name in ("url", "end")}
@@ -105,7 +105,7 @@ class Outcome:
             scope.add_seed(origin + "/")
         # A `www.` or a subdomain that has never answered is a broken link, and no outage.
         origins = [host["origin"] for host in self._hosts if scope.is_home(host["origin"])]
-        origins += [origin_of(seed["end"]) for seed in barred]
+        origins += [origin_of(seed["end"]) for seed in blocked]
         working = set(chain(*self._place.ask(resume.origins_with_pages, origins)))
         left = [
             host
@@ -114,7 +114,7 @@ class Outcome:
             or host["origin"] in working
             or (host["cause"] == Cause.WALL and scope.is_home(host["origin"]))
         ]
-        for seed in barred:
+        for seed in blocked:
             origin = origin_of(seed["end"])
             is_unseen = origin not in working or seed["cause"] == Cause.LOGIN
             if is_unseen and all(host["origin"] != origin for host in left):
@@ -123,8 +123,8 @@ class Outcome:
         return left
 
 
-def _is_barred(seed: Row) -> bool:
-    return seed["cause"] in _BARRED or (seed["status"] or 0) >= 500
+def _is_blocked(seed: Row) -> bool:
+    return seed["cause"] in _BLOCKED or (seed["status"] or 0) >= 500
 
 
 def _advised(problem: str, cause: str) -> str:

@@ -53,7 +53,7 @@ class Recorder:
             frontier.change_flags(page, add=Flag.DUE)
         if job.purpose is Purpose.SEED:
             self._widen_scope(job, visit)
-        fetch = self._take(job, visit)
+        fetch = self._record_fetch(job, visit)
         if self._crawl.is_refresh and (change := refresh.name_change(previous, fetch)):
             self._note_change(page, change, previous, visit)
         if fetch.redirect_to:
@@ -94,16 +94,16 @@ class Recorder:
             log.info("a seed redirects to %s; the scope follows it", job.url)
             crawl.rules.scope.add_seed(job.url)
             self._store.batch.seeds.setdefault(job.page, False)
-            crawl.sitemaps.look_at(job.host, job.host.robots or Robots())
+            crawl.sitemaps.request_for(job.host, job.host.robots or Robots())
 
-    def _take(self, job: Job, visit: Visit) -> Fetch:
+    def _record_fetch(self, job: Job, visit: Visit) -> Fetch:
         """Store the content, follow where the visit leads, and pass on the cash."""
         page, document, frontier, content = job.page, visit.document, self._frontier, None
         targets, link_flags, percent = _NO_PAGES, b"", LINKS_PERCENT
         canonical = visit.canonical and self._crawl.clean(job.host, visit.canonical)
         flags = REACHED | frontier.flags.item(page) & Flag.VOUCHED
         if document:
-            content, flags, passes_cash = self._take_content(job, document, canonical)
+            content, flags, passes_cash = self._record_content(job, document, canonical)
             targets, link_flags = content.targets, document.link_flags
             percent = percent if passes_cash else 0
         if redirect_to := self._follow(job, visit, flags):
@@ -117,7 +117,7 @@ class Recorder:
         )
         return self._store.batch.add(fetch, content)
 
-    def _take_content(
+    def _record_content(
         self, job: Job, document: Document, canonical: str | None
     ) -> tuple[Content, int, bool]:
         """What to store, the flags that its links' targets gain, and whether they get cash."""
@@ -154,7 +154,7 @@ class Recorder:
         if frontier.flags.item(job.page) & Flag.SEED:
             flags |= Flag.SEED
             if leads_to_sign_in(job.url, url, visit.status):
-                flags &= ~Flag.VOUCHED  # see `seeds.judged`
+                flags &= ~Flag.VOUCHED  # see `seeds.reject_login`
         return self._discovery.add_one(url, flags, frontier.depth.item(job.page), hops)
 
     def _check_for_loop(self, fetch: Fetch) -> None:
@@ -173,7 +173,7 @@ class Recorder:
         page, store = job.page, self._store
         if visit.redirect_to:
             visit = visit._replace(redirect_to=self._crawl.clean(job.host, visit.redirect_to))
-        blocked_by = refresh.obstacle(job, visit, store)
+        blocked_by = refresh.reason_to_keep(job, visit, store)
         if blocked_by and not job.overwrites:
             if visit.redirect_to and blocked_by.cause is Cause.TEMPORARY_REDIRECT:
                 depth = self._frontier.depth.item(page)  # its new place is worth a look

@@ -6,7 +6,6 @@ from crawlrank.crawler.engine.seeds import is_login_url
 from crawlrank.crawler.extract.answers import keeps_content
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.messages import REDIRECT_LOOP, Problem, Purpose, Visit
-from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import without_query
 from crawlrank.storage.crawl.batch import Fetch
 from crawlrank.storage.crawl.checkpoint import Checkpoint
@@ -41,7 +40,7 @@ def is_as_stored(job: Job, visit: Visit, store: Checkpoint) -> bool:
     if visit.document and previous.digest is not None:
         return keeps_content(previous.metadata.title, store.text(job.page), visit.document)
     is_same_type = previous.content_type == visit.content_type or not previous.succeeded
-    return previous.status == visit.status and is_same_type and not may_pass(visit)
+    return previous.status == visit.status and is_same_type and not visit.is_transient
 
 
 def name_change(previous: Fetch | None, fetch: Fetch) -> str | None:
@@ -56,7 +55,7 @@ def name_change(previous: Fetch | None, fetch: Fetch) -> str | None:
     return None if before == after else "changed"
 
 
-def obstacle(job: Job, visit: Visit, store: Checkpoint) -> Problem | None:
+def reason_to_keep(job: Job, visit: Visit, store: Checkpoint) -> Problem | None:
     """Why the stored page must stay as it is, if it must."""
     previous, page = job.previous, visit.document
     assert previous

@@ -22,7 +22,7 @@ class Revocations:
         """A redirect that stands has led to it."""
         self._named_by_walls.discard(page)
 
-    def look_at(self, job: Job, url: str) -> int:
+    def fetch_target_next(self, job: Job, url: str) -> int:
         """Fetch next the target of a redirect that is not recorded yet. Returns its id."""
         frontier, url = self._frontier, self._crawl.clean(job.host, url)
         target = self._discovery.add_one(url, REACHED, frontier.depth.item(job.page), hops=1)

@@ -109,7 +109,7 @@ def run_crawl(
         _, with_credentials = headers_by_origin(settings, origins, needed)
         announce_inherited(resolved)
         with transaction(db):
-            proxies.hold_to_proxy(db, settings, all_seeds)
+            proxies.require_proxy_as_before(db, settings, all_seeds)
             remember(db, chosen)
             set_meta(db, credentials_for=with_credentials)
             _forget_validators_if_extraction_changed(place, settings)
@@ -142,13 +142,12 @@ def _conclude(
     return CrawlSummary(name, changes=changes, reason=left, **progress._asdict())
 
 
-def begin(crawl: "CrawlState", plan: Plan) -> dict[str, dict[str, str]]:
-    """Make the crawl ready for its engine. Returns the user's headers for each origin."""
+def begin(crawl: "CrawlState", plan: Plan) -> None:
+    """Make the crawl ready for its engine."""
     headers, with_credentials = headers_by_origin(plan.settings, plan.origins, plan.needed)
-    headers = with_remembered(headers, crawl.store)
+    crawl.headers = with_remembered(headers, crawl.store)
     crawl.begin(plan.seeds, new_logins=set(with_credentials) - set(plan.needed))
     crawl.commit()
-    return headers
 
 
 async def _crawl(
@@ -160,7 +159,8 @@ async def _crawl(
 
     with open_checkpoint(path) as store:
         crawl = CrawlState(plan.settings, store, plan.run)
-        engine = Engine(crawl, begin(crawl, plan), stop, report)
+        begin(crawl, plan)
+        engine = Engine(crawl, stop, report)
         outcome = await engine.run()
         engine.close(is_done=outcome == "done")
         if outcome.endswith("budget") and not plan.settings.rank:  # `rank` does it as well

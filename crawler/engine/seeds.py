@@ -38,7 +38,7 @@ def leads_to_sign_in(source: str, target: str, status: int | None) -> bool:
     return is_detour or is_login_url(target)
 
 
-def judged(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
+def reject_login(url: str, visit: Visit, flags: int, *, is_home: bool) -> Visit:
     """The visit to where a seed redirects, as a failure if that is a login page.
 
     A chain of redirects loses the flag VOUCHED where it leads to a sign-in. It is followed even

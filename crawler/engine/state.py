@@ -55,10 +55,11 @@ class CrawlState:
         self.sitemaps = SitemapRequests(
             settings, self.hosts, self.rules.scope, self.discovery, store
         )
-        self.robots = RobotsRequests(settings, self.hosts, self.sitemaps.look_at)
+        self.robots = RobotsRequests(settings, self.hosts, self.sitemaps.request_for)
         self.near_duplicates = NearDuplicates(store, settings.similarity)
         self.traps = Traps(settings, store)
         self.sessions = SessionParams(settings, self.hosts, store)
+        self.headers: dict[str, dict[str, str]] = {}  # the user's, by origin
         self.cookies = Cookies(get_meta(store.db, "cookie_givers", {}))
         self.unconfirmed = suspects.read_unconfirmed(store.db)
         self.earlier_states = self.frontier.rows["state"].copy()
@@ -141,9 +142,9 @@ class CrawlState:
         self.frontier.save(batch, may_journal=may_journal)
         self.hosts.save(batch)
         batch.meta |= {"fetch_order": self._fetch_order, "refreshing": int(self.is_refresh)}
-        if self.cookies.has_new_givers:
-            self.cookies.has_new_givers = False
-            batch.meta["cookie_givers"] = self.cookies.givers.copy()
+        if self.cookies.has_new_setters:
+            self.cookies.has_new_setters = False
+            batch.meta["cookie_givers"] = self.cookies.setters.copy()
         return self.store.start_commit()
 
     def flush(self) -> None:

@@ -10,7 +10,6 @@ from urllib.parse import unquote
 from crawlrank.analysis.duplicates import minhash
 from crawlrank.config.statuses import GONE
 from crawlrank.crawler.messages import REDIRECT_LOOP, Visit
-from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import MIXED_RUN, origin_of, path_of, site_of, without_query
 from crawlrank.storage.codes import Trait
 from crawlrank.storage.document import Document
@@ -55,7 +54,7 @@ class Answer:
 
     def __init__(self, url: str, visit: Visit) -> None:
         self.url, self.status = url, visit.status
-        self.is_passing, self.redirects = may_pass(visit), bool(visit.redirect_to)
+        self.is_transient, self.redirects = visit.is_transient, bool(visit.redirect_to)
         self._reason, self._place, self._signature = visit.reason, "", None
         page = visit.document or visit.error_document
         self._title = (page and page.title) or ""

@@ -20,7 +20,7 @@ from crawlrank.crawler.urls import MIXED_RUN, folders_above, without_query
 
 T = TypeVar("T")
 # By origin, the URLs that a later run asks for their cookies, and whether each is a seed's.
-Givers = dict[str, dict[str, bool]]
+Setters = dict[str, dict[str, bool]]
 
 _LOGIN_NAME = re.compile(r"(?i)sess|auth|log|token|sid|user|jwt|remember|account|identity|member")
 _CHOSEN_BY_LINK = re.compile(
@@ -28,10 +28,10 @@ _CHOSEN_BY_LINK = re.compile(
     rf"|[/=]{MIXED_RUN}{{16,}}"
 )
 _REMEMBERED = 2000  # URLs that set cookies, and redirects
-_LONGEST_WAY = 6
+_LONGEST_CHAIN = 6
 _PROOFS = 2  # pages that needed the first seed's cookies, after which all get them
 # Second tries that may bring nothing: for one answer, and for all answers with one status.
-_VAIN_FOR_ANSWER, _VAIN_FOR_STATUS = 4, 20
+_TRIES_PER_ANSWER, _TRIES_PER_STATUS = 4, 20
 
 
 @dataclass(slots=True)
@@ -39,11 +39,11 @@ class _Site:
     first: list[SetCookies] = field(default_factory=list)  # from the first seed and its redirects
     latest: list[SetCookies] = field(default_factory=list)  # new values for those
     entrances: list[SetCookies] = field(default_factory=list)  # from links on thin pages
-    thin: deque[tuple[Job, bytes]] = field(default_factory=lambda: deque(maxlen=_LONGEST_WAY))
+    thin: deque[tuple[Job, bytes]] = field(default_factory=lambda: deque(maxlen=_LONGEST_CHAIN))
     is_entered: bool = False  # that seed has answered
     proofs: int = 0
-    names: set[frozenset[str]] = field(default_factory=set)  # of the cookies of its givers
-    vain: Counter[object] = field(default_factory=Counter)
+    names: set[frozenset[str]] = field(default_factory=set)  # of the cookies of its setters
+    failed_tries: Counter[object] = field(default_factory=Counter)
 
     @property
     def needs_first(self) -> bool:
@@ -51,37 +51,38 @@ class _Site:
 
 
 class Cookies:
-    def __init__(self, givers: Givers) -> None:
-        self.givers = givers
-        self._to_ask = {origin: list(urls.items()) for origin, urls in givers.items()}
-        self.has_new_givers = self._has_any = False
+    def __init__(self, setters: Setters) -> None:
+        self.setters = setters
+        self._to_ask = {origin: list(urls.items()) for origin, urls in setters.items()}
+        self.has_new_setters = self._has_any = False
         self._sites: defaultdict[str, _Site] = defaultdict(_Site)
         self._by_folder: dict[str, SetCookies] = {}
         self._by_hop: dict[str, SetCookies] = {}  # by the URL without its query
         self._leads_to: dict[str, str] = {}
-        self._led_from: dict[str, list[tuple[Job, bool]]] = {}  # and whether only for now
+        self._led_from: dict[str, list[tuple[Job, bool]]] = {}  # and whether it is temporary
 
-    def next_giver(self, host: Host) -> Job | None:
+    def next_setter(self, host: Host) -> Job | None:
         """Cookies are never stored, so a run gets them again before it asks for a host's pages."""
         if not (waiting := self._to_ask.get(host.origin)):
             return None
         url, is_seed = waiting.pop(0)
         return Job(Purpose.SEED if is_seed else Purpose.PAGE, url, host, then=lambda _: None)
 
-    def is_giver(self, job: Job) -> bool:
-        return job.url in self.givers.get(job.host.origin, ())
+    def is_setter(self, job: Job) -> bool:
+        return job.url in self.setters.get(job.host.origin, ())
 
     def opens_site(self, job: Job) -> bool:
         """Whether other pages must wait for this one, which may hand out a cookie."""
         return job.purpose is Purpose.SEED and not self._sites[job.host.site].is_entered
 
     def holds_login(self, host: Host) -> bool:
-        site = self._sites[host.site]
+        if not self._has_any or not (site := self._sites.get(host.site)):
+            return False
         return site.proofs > 0 or any(map(_LOGIN_NAME.search, _names(site.first)))
 
     def header_for(self, job: Job) -> str:
-        site = self._sites[job.host.site]
-        first = site.first if site.needs_first or not site.is_entered else []
+        site = self._sites.get(job.host.site)
+        first = site.first if site and (site.needs_first or not site.is_entered) else []
         return _header(job.url, [*first, *job.cookies])
 
     def store(self, job: Job, visit: Visit) -> None:
@@ -94,23 +95,23 @@ class Cookies:
         if not visit.cookies:
             return
         given = SetCookies(job.url, visit.cookies)
-        is_hop = visit.redirect_to or job.url in self._led_from or self.is_giver(job)
+        is_hop = visit.redirect_to or job.url in self._led_from or self.is_setter(job)
         is_folder = job.url.endswith("/") and "?" not in job.url and not visit.redirect_to
-        if job.then and not job.page and visit.redirect_to:  # asked for by `next_giver`
+        if job.then and not job.page and visit.redirect_to:  # asked for by `next_setter`
             self._sites[job.host.site].entrances = [given]
         if is_hop:
             _remember(self._by_hop, without_query(job.url), given)
         if is_folder:
             _remember(self._by_folder, job.url, given)
         if (is_hop or is_folder or is_opening) and (visit.status or 0) < 400:
-            self._note_giver(job, given)
+            self._note_setter(job, given)
 
     def for_second_try(self, job: Job, visit: Visit) -> tuple[SetCookies, ...]:
         """The cookies that might get a better answer than this one."""
         if not self._has_any or visit.has_failed:
             return ()
         site, status = self._sites[job.host.site], visit.status or 0
-        if _is_hopeless(site, visit):
+        if _is_out_of_tries(site, visit):
             return ()
         cookies = [] if job.purpose is Purpose.SEED else site.first.copy()
         if visit.redirect_to or (400 <= status < 500 and status not in (*GONE, 408, 429)):
@@ -122,10 +123,10 @@ class Cookies:
                 cookies += site.entrances
             elif site.needs_first and job.cookie_header:
                 return ()
-            if not page or (len(page.text) >= THIN and site.vain[status] >= _PROOFS):
+            if not page or (len(page.text) >= THIN and site.failed_tries[status] >= _PROOFS):
                 return ()
-        is_news = _header(job.url, cookies) not in ("", job.cookie_header)
-        return tuple(cookies) if is_news else ()
+        is_new = _header(job.url, cookies) not in ("", job.cookie_header)
+        return tuple(cookies) if is_new else ()
 
     def choose(self, job: Job, without: Visit, visit: Visit) -> Visit:
         """Of the answers without and with cookies, the second only if they opened the page."""
@@ -143,31 +144,31 @@ class Cookies:
             is_open = visit.status == 304 or is_success(visit.status)
             is_open |= visit.status in GONE + PERMANENT and visit.status != without.status
         if not is_open or visit.has_failed:
-            site.vain.update((without.status, _sort(without)))
+            site.failed_tries.update((without.status, _answer_key(without)))
             return without
-        del site.vain[_sort(without)]
+        del site.failed_tries[_answer_key(without)]
         if job.purpose is Purpose.SEED:
             site.first += job.cookies
         elif _header(job.url, job.cookies) == _header(job.url, site.first):
             site.proofs += 1
         return visit
 
-    def were_turned_away(self, job: Job, visit: Visit) -> list[Job]:
+    def refused_before(self, job: Job, visit: Visit) -> list[Job]:
         """The pages whose redirects led to this visit, if its cookies may now open them."""
         if target := visit.redirect_to:
             earlier = self._led_from.get(target, [])[-100:]
             _remember(self._led_from, target, [*earlier, (job, visit.status not in PERMANENT)])
-        turned_away = {source.page: source for source in self._gates_before(job, visit)}
+        refused = {source.page: source for source in self._gates_before(job, visit)}
         urls = [job.url] if visit.cookies else []
-        for _ in range(_LONGEST_WAY if urls else 0):
+        for _ in range(_LONGEST_CHAIN if urls else 0):
             sources = [source for url in urls for source in self._led_from.get(url, ())]
-            urls = [source.url for source, _ in sources if source.page not in turned_away]
-            for source, is_for_now in sources:
-                is_detour = is_for_now or visit.status in TEMPORARY or source.url == target
-                is_hopeful = self._sites[source.host.site].vain[302] < _VAIN_FOR_STATUS
-                if is_detour and is_hopeful and source is not job:
-                    turned_away[source.page] = source
-        return list(turned_away.values())
+            urls = [source.url for source, _ in sources if source.page not in refused]
+            for source, is_temporary in sources:
+                is_detour = is_temporary or visit.status in TEMPORARY or source.url == target
+                has_tries = self._sites[source.host.site].failed_tries[302] < _TRIES_PER_STATUS
+                if is_detour and has_tries and source is not job:
+                    refused[source.page] = source
+        return list(refused.values())
 
     def _gates_before(self, job: Job, visit: Visit) -> list[Job]:
         """The thin pages that link to this redirect, as an age check does."""
@@ -183,7 +184,7 @@ class Cookies:
 
     def _of_redirects(self, url: str) -> list[SetCookies]:
         way, before, after = [url], url, url
-        for _ in range(_LONGEST_WAY):
+        for _ in range(_LONGEST_CHAIN):
             before = self._led_from[before][-1][0].url if before in self._led_from else before
             after = self._leads_to.get(after, after)
             way += (before, after)
@@ -198,13 +199,13 @@ class Cookies:
                 site.proofs = _PROOFS
         site.is_entered = not visit.redirect_to and (visit.status or 400) < 400
 
-    def _note_giver(self, job: Job, given: SetCookies) -> None:
+    def _note_setter(self, job: Job, given: SetCookies) -> None:
         """Only the first for the same cookies, as some sites set them on every page."""
         site, names = self._sites[job.host.site], frozenset(_names([given]))
-        urls = self.givers.get(job.host.origin, {})
-        if job.page and names not in site.names and len(urls) < _LONGEST_WAY:
-            self.givers[job.host.origin] = urls | {job.url: job.purpose is Purpose.SEED}
-            self.has_new_givers = True
+        urls = self.setters.get(job.host.origin, {})
+        if job.page and names not in site.names and len(urls) < _LONGEST_CHAIN:
+            self.setters[job.host.origin] = urls | {job.url: job.purpose is Purpose.SEED}
+            self.has_new_setters = True
         self._has_any = True
         site.names.add(names if len(site.names) < _REMEMBERED else frozenset())
 
@@ -214,20 +215,19 @@ class Cookies:
         if site.proofs:
             sessions = set(filter(_LOGIN_NAME.search, _names(site.first)))
             if renewed := [header for header in visit.cookies if _name(header) in sessions]:
-                site.first = [*site.first[:_LONGEST_WAY], SetCookies(job.url, renewed)]
+                site.first = [*site.first[:_LONGEST_CHAIN], SetCookies(job.url, renewed)]
         known = _names(site.first)
         if changed := [header for header in visit.cookies if _name(header) in known]:
             site.latest = [SetCookies(job.url, changed)]  # only for a page that refuses the old
 
 
-def _is_hopeless(site: _Site, visit: Visit) -> bool:
-    vain = site.vain
-    return vain[_sort(visit)] >= _VAIN_FOR_ANSWER or (
-        vain[visit.status] >= _VAIN_FOR_STATUS and visit.status not in (401, 403)
-    )
+def _is_out_of_tries(site: _Site, visit: Visit) -> bool:
+    if site.failed_tries[_answer_key(visit)] >= _TRIES_PER_ANSWER:
+        return True
+    return site.failed_tries[visit.status] >= _TRIES_PER_STATUS and visit.status not in (401, 403)
 
 
-def _sort(visit: Visit) -> object:
+def _answer_key(visit: Visit) -> object:
     title = visit.document and visit.document.title
     return visit.status, without_query(visit.redirect_to or ""), title
 

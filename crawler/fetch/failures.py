@@ -8,16 +8,16 @@ import aiohttp
 
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import Settings
+from crawlrank.config.statuses import is_retried
 from crawlrank.crawler.fetch.addresses import PRIVATE_ADDRESS, lookup_failure
 from crawlrank.crawler.fetch.content_codings import BadCoding, CutShort, TooLarge
 from crawlrank.crawler.fetch.framing import Malformed
 from crawlrank.crawler.messages import Visit
-from crawlrank.crawler.transient import is_passing_status
 
 
 def describe(error: Exception, settings: Settings, *, answered: bool, is_proxied: bool) -> Visit:
     if isinstance(error, aiohttp.ClientHttpProxyError):  # to CONNECT
-        cause = Cause.PROXY if is_passing_status(error.status) else Cause.PROXY_REFUSED
+        cause = Cause.PROXY if is_retried(error.status) else Cause.PROXY_REFUSED
         wait = error.headers.get("Retry-After") if error.headers else None
         return Visit(cause=cause, reason=f"the proxy answered {error.status}", retry_after=wait)
     if isinstance(error, aiohttp.ClientConnectorError):

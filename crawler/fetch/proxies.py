@@ -93,7 +93,7 @@ def _proxy_url(variable: str, value: str) -> str:
     return url if has_port else f"{url.rstrip('/')}:{_DEFAULT_PORT}"
 
 
-def hold_to_proxy(db: Connection, settings: Settings, seeds: Iterable[str]) -> None:
+def require_proxy_as_before(db: Connection, settings: Settings, seeds: Iterable[str]) -> None:
     """Once a crawl has used `--proxy`, it goes direct only when told to."""
     proxies = Proxies(settings)
     if settings.proxy is not None:

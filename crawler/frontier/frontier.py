@@ -53,16 +53,16 @@ class Frontier:
     def save(self, batch: Batch, *, may_journal: bool) -> None:
         """Put all that changed since the last call into the batch."""
         pages = np.flatnonzero(self.rows["dirty"])
-        dirt, balances = self._dirty[pages], None
+        dirty, balances = self._dirty[pages], None
         self._dirty[pages] = 0
-        only_paid = np.count_nonzero(dirt & queues.CHANGED == 0)
+        only_paid = np.count_nonzero(dirty & queues.CHANGED == 0)
         has_room = only_paid < _JOURNAL_UP_TO and self._journal_entries < _JOURNAL_ENTRIES
         if may_journal and has_room and only_paid > _JOURNAL_FROM:
-            fresh = pages[dirt != queues.JOURNALLED]
+            fresh = pages[dirty != queues.JOURNALLED]
             balances = np.empty(len(fresh), BALANCE)
             balances["page"], balances["cash"] = fresh, self._cash[fresh]
-            self._dirty[pages[dirt & queues.CHANGED == 0]] = queues.JOURNALLED
-            pages = pages[dirt & queues.CHANGED != 0]
+            self._dirty[pages[dirty & queues.CHANGED == 0]] = queues.JOURNALLED
+            pages = pages[dirty & queues.CHANGED != 0]
         self._journal_entries = 0 if balances is None else self._journal_entries + 1
         batch.frontier = FrontierChanges(pages, self._rows[pages], balances)
         total = float(self._history + TOTAL_CASH - self.virtual_cash)

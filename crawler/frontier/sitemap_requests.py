@@ -16,7 +16,6 @@ from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.robots import Robots
 from crawlrank.crawler.hosts.schedule import Host, Hosts
 from crawlrank.crawler.messages import Alternate, Listing, Purpose, Visit
-from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import origin_of, parameter_filter
 from crawlrank.storage.codes import Flag
 from crawlrank.storage.crawl import resume, sitemap_hreflangs, suspects
@@ -46,9 +45,9 @@ class SitemapRequests:
         self._per_host: Counter[Host] = Counter()
         self._listed: list[Ints] = []
         self._unread: set[str] = set()
-        self._fruitless: defaultdict[Host, dict[str, int]] = defaultdict(dict)  # with their nesting
+        self._empty: defaultdict[Host, dict[str, int]] = defaultdict(dict)  # with their nesting
         self._redirected_from: dict[str, Job] = {}
-        self._listing: set[str] = set()  # those that listed pages when they were last read
+        self._had_pages: set[str] = set()  # those that listed pages when they were last read
         self.has_lost_one = self._reads_all = False
         self._round = 0
 
@@ -58,13 +57,13 @@ class SitemapRequests:
         self._known.update(seeds)  # a seed is read as a sitemap if it is one
         for url, nesting, listed, problem in resume.read_sitemaps(self._store.db):
             if listed:
-                self._listing.add(url)
+                self._had_pages.add(url)
             is_settled = listed or (problem in _ABSENT and not in_doubt)
             if self._settings.sitemaps and (read_again or not is_settled):
                 self._send(url, nesting)
             self._known.add(url)
 
-    def look_at(self, host: Host, robots: Robots) -> None:
+    def request_for(self, host: Host, robots: Robots) -> None:
         if self._settings.sitemaps and self._scope.is_home(host.origin):
             for url in robots.sitemaps or [f"{host.origin}/sitemap.xml"]:
                 self._send(url, 0)
@@ -78,17 +77,17 @@ class SitemapRequests:
                 self._redirected_from[visit.redirect_to] = self._redirected_from.get(job.url, job)
             self._send(visit.redirect_to, job.hops + 1)
             self._record(job, 0, None)
-        elif may_pass(visit):  # the next run asks again
+        elif visit.is_transient:  # the next run asks again
             self._store.batch.sitemaps[job.url] = (job.hops, None, visit.problem.reason)
         else:
             self.fail(job, visit.problem.reason)
 
     def doubt(self, host: Host, *, read_again: bool) -> None:
         """The host has had a wall, and what its sitemaps failed to say proves nothing."""
-        fruitless = self._fruitless.pop(host, {})
-        self._unread.update(fruitless)
-        self._known.difference_update(fruitless)
-        for url, nesting in fruitless.items() if read_again else ():
+        empty = self._empty.pop(host, {})
+        self._unread.update(empty)
+        self._known.difference_update(empty)
+        for url, nesting in empty.items() if read_again else ():
             self._send(url, nesting)
 
     def all_listed(self) -> Ints | None:
@@ -135,8 +134,8 @@ class SitemapRequests:
             self._unread.add(job.url)
         self._store.batch.sitemaps[job.url] = (job.hops, listed, problem)
         if not listed:
-            self.has_lost_one |= job.url in self._listing and problem is not None
-            self._fruitless[job.host][job.url] = job.hops
+            self.has_lost_one |= job.url in self._had_pages and problem is not None
+            self._empty[job.host][job.url] = job.hops
         if problem in (None, *_ABSENT):
             self._unread.discard(job.url)
 

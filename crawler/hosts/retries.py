@@ -4,12 +4,12 @@ import logging
 import time
 from typing import NamedTuple
 
-from crawlrank.config.causes import Cause
+from crawlrank.config.causes import INTERRUPTIONS, NO_CONNECTION, Cause
+from crawlrank.config.statuses import ATTEMPTS_BY_STATUS
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.politeness import seconds_to_wait
 from crawlrank.crawler.hosts.schedule import Hosts
 from crawlrank.crawler.messages import Visit
-from crawlrank.crawler.transient import ATTEMPTS_BY_STATUS, INTERRUPTIONS, NO_CONNECTION, may_pass
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
     ask_next_run: bool = False  # although the outcome stands
 
 
-def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
+def judge_attempt(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
     """Adapt the host's pace to a visit, and decide whether its outcome stands."""
     host = job.host
     if visit.cause is Cause.WORKER_LOST:
@@ -64,8 +64,8 @@ def weigh(hosts: Hosts, job: Job, visit: Visit, now: float) -> Verdict:
         is_down = min(job.attempts, host.failures) >= _CONNECTION_ATTEMPTS
         return Verdict(backoff, host_is_down=is_down or job.attempts >= 2 * _CONNECTION_ATTEMPTS)
     is_outage = host.failures >= _DOWN_AFTER_FAILURES
-    if is_outage and may_pass(visit) and now - host.failing_since > _DOWN_AFTER_SECONDS:
+    if is_outage and visit.is_transient and now - host.failing_since > _DOWN_AFTER_SECONDS:
         return Verdict(host_is_down=True)
     if job.attempts < attempts or hosts.wait_is_too_long(host):
         return Verdict(retry_in=backoff)
-    return Verdict(ask_next_run=may_pass(visit) or (is_outage and is_the_hosts_doing))
+    return Verdict(ask_next_run=visit.is_transient or (is_outage and is_the_hosts_doing))

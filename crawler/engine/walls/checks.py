@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from crawlrank.config.statuses import TEMPORARY
 from crawlrank.crawler.engine.state import CrawlState
-from crawlrank.crawler.engine.walls.probes import Asking
+from crawlrank.crawler.engine.walls.probes import Probing
 from crawlrank.crawler.engine.walls.suspects import FEW, Group, Suspect
 from crawlrank.crawler.engine.walls.witnesses import Witnesses
 from crawlrank.crawler.extract.answers import Answer, Kind
@@ -44,11 +44,11 @@ class Checks:
     def __init__(self, crawl: CrawlState, witnesses: Witnesses) -> None:
         self._crawl, self._witnesses = crawl, witnesses
 
-    def check(self, group: Group, *, is_final: bool) -> Asking[Verdict]:
+    def check(self, group: Group, *, is_final: bool) -> Probing[Verdict]:
         """It is final when the host has no more to fetch."""
         members = group.members.copy()
         is_minor = is_final and not group.is_doubtful and group.watch.host.robots_answer
-        if is_minor and (yield from self._robots_stand(group)):
+        if is_minor and (yield from self._robots_are_unchanged(group)):
             return Verdict(Finding.GENUINE)
         in_doubt = [member for member in members if not member.is_vouched] or members
         ((folder, _),) = Counter(folder_of(m.job.url) for m in reversed(in_doubt)).most_common(1)
@@ -69,18 +69,18 @@ class Checks:
             return Verdict(Finding.LIFTED)
         if is_wall:
             return Verdict(Finding.PART_WALL)
-        may_grow = group.sample.is_passing or group.is_most_of_site
+        may_grow = group.sample.is_transient or group.is_most_of_site
         if may_grow and not is_final and len(members) < _MOST_OPEN:
             return Verdict(Finding.OPEN)
         return Verdict(Finding.GENUINE if near[0].url.startswith(folder) else Finding.UNWITNESSED)
 
-    def _robots_stand(self, group: Group) -> Asking[bool]:
+    def _robots_are_unchanged(self, group: Group) -> Probing[bool]:
         """A site's very last answer has no later one to speak for it, but is seldom worth more."""
         host = group.watch.host
         visit = yield Job(Purpose.PAGE, f"{host.origin}/robots.txt", host)
         return (visit.status, visit.content_type) == host.robots_answer
 
-    def _ask(self, witnesses: list[Job], group: Group, since: float) -> Asking[Answer | None]:
+    def _ask(self, witnesses: list[Job], group: Group, since: float) -> Probing[Answer | None]:
         """What the last of them gives, if none is itself any more."""
         confirmed, answer = group.watch.confirmed, None
         if any(confirmed.get(job.page, 0) > since for job in witnesses):
@@ -93,7 +93,7 @@ class Checks:
             answer = Answer(job.url, visit)
         return answer
 
-    def _has_lifted(self, group: Group, members: list[Suspect]) -> Asking[bool]:
+    def _has_lifted(self, group: Group, members: list[Suspect]) -> Probing[bool]:
         sample = group.sample
         if len(members) == 1 and sample.kind is Kind.ERROR and not group.is_odd:
             return False  # it has had its retries
@@ -104,7 +104,7 @@ class Checks:
                 return True
         return False
 
-    def _without_witness(self, group: Group, is_final: bool) -> Asking[Finding]:
+    def _without_witness(self, group: Group, is_final: bool) -> Probing[Finding]:
         """The host has no other good page: these are its seeds, or all that is stored of it."""
         sample, losses = group.sample, sum(member.is_loss for member in group.members)
         if not is_final and group.total <= FEW:
@@ -112,12 +112,12 @@ class Checks:
         if losses > 1 or (losses and sample.kind is not Kind.PAGE and not group.is_single):
             return Finding.SITE_WALL
         if sample.kind is Kind.PAGE:
-            is_wall = yield from self._is_no_site(group, is_loss=bool(losses))
+            is_wall = yield from self._is_only_a_wall(group, is_loss=bool(losses))
             return Finding.SITE_WALL if is_wall else Finding.UNWITNESSED
-        is_barred = sample.kind is Kind.ERROR and (sample.is_challenge or group.total > FEW)
-        return Finding.SITE_WALL if is_barred else Finding.UNWITNESSED
+        is_blocked = sample.kind is Kind.ERROR and (sample.is_challenge or group.total > FEW)
+        return Finding.SITE_WALL if is_blocked else Finding.UNWITNESSED
 
-    def _is_no_site(self, group: Group, *, is_loss: bool) -> Asking[bool]:
+    def _is_only_a_wall(self, group: Group, *, is_loss: bool) -> Probing[bool]:
         """For the only page that a host has given. One thin page may be all that a site has."""
         sample = group.sample
         if sample.is_challenge and (sample.is_slight or sample.reloads):
@@ -130,7 +130,7 @@ class Checks:
         is_doubtful = is_loss or is_notice or is_shared
         return is_doubtful and (yield from self._is_for_any_address(group, is_notice))
 
-    def _is_for_any_address(self, group: Group, or_leads_there: bool = False) -> Asking[bool]:
+    def _is_for_any_address(self, group: Group, or_leads_there: bool = False) -> Probing[bool]:
         host = group.watch.host
         url = f"{host.origin}/{secrets.token_hex(8)}"
         if not host.robots or not host.robots.allows(url):
@@ -138,14 +138,14 @@ class Checks:
         answer, sample = Answer(url, (yield Job(Purpose.PAGE, url, host))), group.sample
         return answer.repeats(sample) or (or_leads_there and answer.leads_to(sample))
 
-    def _covers_part(self, group: Group, is_final: bool) -> Asking[bool]:
+    def _covers_part(self, group: Group, is_final: bool) -> Probing[bool]:
         """For new URLs, while the witnesses are well: an answer that no real pages would share."""
         sample, is_most = group.sample, is_final and group.is_most_of_site
         # A members' area asks for a password, and a gallery or a demo has little to say.
         is_check = sample.is_challenge and not (sample.asks_for_login or sample.has_pictures)
         is_check = is_check and group.total > FEW and len((sample.text or b"").split()) > 2
         if sample.kind is Kind.ERROR:
-            return is_most or is_check or (sample.is_passing and group.unvouched > FEW)
+            return is_most or is_check or (sample.is_transient and group.unvouched > FEW)
         if sample.kind is not Kind.PAGE or not group.is_uniform:
             return False
         is_same = all(member.answer.words == sample.words for member in group.members)

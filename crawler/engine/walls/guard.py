@@ -12,7 +12,7 @@ from crawlrank.crawler.engine.recorder import Recorder
 from crawlrank.crawler.engine.state import CrawlState
 from crawlrank.crawler.engine.walls.checks import Checks, Finding, Verdict
 from crawlrank.crawler.engine.walls.holding import Holding
-from crawlrank.crawler.engine.walls.probes import Asking, Probes
+from crawlrank.crawler.engine.walls.probes import Probes, Probing
 from crawlrank.crawler.engine.walls.suspects import (
     FEW,
     Group,
@@ -26,7 +26,6 @@ from crawlrank.crawler.extract.answers import SHORT, Answer, Kind
 from crawlrank.crawler.hosts.job import Job
 from crawlrank.crawler.hosts.schedule import Host
 from crawlrank.crawler.messages import Problem, Visit
-from crawlrank.crawler.transient import may_pass
 from crawlrank.crawler.urls import folder_of, folders_above
 
 log = logging.getLogger(__name__)
@@ -67,14 +66,14 @@ class Walls:
         watch = self._watches.get(job.host) or self._watches.setdefault(job.host, Watch(job.host))
         watch.last = None
         job.overwrites = job.page in crawl.unconfirmed and visit.status != 304
-        if crawl.settings.accept_changes and not may_pass(visit):
+        if crawl.settings.accept_changes and not visit.is_transient:
             job.overwrites |= (visit.status or 500) < 500
             self._recorder.record(job, visit)
         elif previous and not job.overwrites and refresh.is_as_stored(job, visit, crawl.store):
             self._recorder.record(job, visit)
             if previous.succeeded and not previous.redirect_to:
                 self._note_good(watch, job, visit)
-        elif _is_its_own(job, visit):
+        elif _cannot_be_wall(job, visit):
             self._recorder.record(job, visit)
         else:
             self._suspect(watch, job, visit)
@@ -188,11 +187,11 @@ class Walls:
             has_more = self._crawl.frontier.has_pages(watch.host.id)
             return [group for group in groups if _cannot_wait(group, has_more)]
         last, watch.last = watch.last, None
-        if last and last.members and last not in groups and self._is_worth_a_look(last):
+        if last and last.members and last not in groups and self._last_needs_check(last):
             groups.append(last)
         return groups
 
-    def _is_worth_a_look(self, group: Group) -> bool:
+    def _last_needs_check(self, group: Group) -> bool:
         """For a host's very last answer, which no later one speaks for."""
         good, depth = group.watch.latest_good, self._crawl.frontier.depth.item
         if not good or group.watch.host.robots_answer:
@@ -208,7 +207,7 @@ class Walls:
             if len(group.watch.waiting) == 1:
                 self.probes.run(self._check_in_turn(group.watch))
 
-    def _check_in_turn(self, watch: Watch) -> Asking[None]:
+    def _check_in_turn(self, watch: Watch) -> Probing[None]:
         while watch.waiting:
             group, is_final = watch.waiting[0]
             if members := group.members.copy():
@@ -249,8 +248,8 @@ class Walls:
             log.warning("the seed %s gives %s, with no link into its site", sample.url, sample)
 
     def _asks_next_run(self, group: Group, member: Suspect) -> bool:
-        has_had_its_look = member.job.overwrites and group.watch.confirmed
-        if is_asked := group.is_in_doubt and not member.is_loss and not has_had_its_look:
+        was_rechecked = member.job.overwrites and group.watch.confirmed
+        if is_asked := group.is_in_doubt and not member.is_loss and not was_rechecked:
             self._crawl.doubt(member.job.page)
         return is_asked
 
@@ -263,7 +262,7 @@ def _cannot_wait(group: Group, has_more: bool) -> bool:
     return not has_more or is_plain or group.is_single or group.total > FEW
 
 
-def _is_its_own(job: Job, visit: Visit) -> bool:
+def _cannot_be_wall(job: Job, visit: Visit) -> bool:
     """Whether the answer is one that no wall gives."""
     if visit.has_failed:
         return visit.cause in _OWN_FAILURES

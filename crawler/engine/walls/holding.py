@@ -44,6 +44,7 @@ class Holding:
     ) -> None:
         self.left: set[int] = set()  # for a later run
         self._crawl, self._recorder, self._probes, self._take = crawl, recorder, probes, take
+        self._revocations = recorder.revocations
         self._singles: deque[tuple[Group, int]] = deque()  # with their sizes
         self._held_bytes = 0
         self._moves: dict[int, int] = {}  # the held redirects' targets
@@ -153,7 +154,7 @@ class Holding:
     def _look_ahead(self, job: Job, visit: Visit) -> None:
         """A page has moved only if its new place works, so that is fetched first."""
         if visit.redirect_to and not is_login_url(visit.redirect_to):
-            self._moves[job.page] = self._recorder.revocations.look_at(job, visit.redirect_to)
+            self._moves[job.page] = self._revocations.fetch_target_next(job, visit.redirect_to)
 
     def _dead_end_of(self, page: int) -> Problem | None:
         """What a held redirect leads to, if that is no page."""
@@ -213,7 +214,7 @@ class Holding:
         if self._must_hold(member.job):  # released already
             self._crawl.doubt(member.job.page)
             return []
-        if not self._recorder.revocations.revoke(member.job, member.found):
+        if not self._revocations.revoke(member.job, member.found):
             return []
         senders = [other for other in watch.redirects if member.job.page in other.found]
         return [member.job, *(job for other in senders for job in self._undo(watch, other))]
@@ -223,4 +224,4 @@ def _is_final(member: Suspect) -> bool:
     """Whether it was a second answer already, from this run's retries or after the last run's."""
     answer = member.answer
     is_failed_redirect = answer.redirects and answer.kind is Kind.ERROR
-    return member.job.overwrites or answer.is_passing or is_failed_redirect
+    return member.job.overwrites or answer.is_transient or is_failed_redirect

@@ -10,7 +10,7 @@ from crawlrank.crawler.hosts.schedule import Host, Hosts
 from crawlrank.crawler.messages import Visit
 
 T = TypeVar("T")
-Asking = Generator[Job, Visit, T]  # yields each request that it wants made, and is sent the visit
+Probing = Generator[Job, Visit, T]  # yields each request that it wants made, and is sent the visit
 
 
 class Probes:
@@ -25,12 +25,12 @@ class Probes:
             self.under_way[job.host] += 1
             self._hosts.enqueue(job)
 
-    def run(self, asking: Asking[None], visit: Visit | None = None) -> None:
+    def run(self, probing: Probing[None], visit: Visit | None = None) -> None:
         try:
-            job = next(asking) if visit is None else asking.send(visit)
+            job = next(probing) if visit is None else probing.send(visit)
         except StopIteration:
             return
-        self.send(job, partial(self.run, asking))
+        self.send(job, partial(self.run, probing))
 
     def _receive(self, host: Host, then: Callable[[Visit], None], visit: Visit) -> None:
         if not host.parked:

@@ -54,7 +54,7 @@ class Group:
                 return sample.is_bare or sample.has_shrunk
             return _stands_out(sample) and self.watch.odd_pages <= _RARE
         if sample.kind is Kind.ERROR:  # the others have been asked for several times already
-            return 400 <= (sample.status or 0) < 500 and not sample.is_passing
+            return 400 <= (sample.status or 0) < 500 and not sample.is_transient
         return sample.is_challenge
 
     @property
@@ -135,7 +135,7 @@ class Watch:
     """What is known of one host."""
 
     host: Host
-    groups: dict[Group, None] = field(default_factory=dict)  # those that need an eye kept on them
+    groups: dict[Group, None] = field(default_factory=dict)  # those that may need a check
     unvouched: dict[str, list[tuple[Group, Suspect]]] = field(default_factory=dict)  # by folder
     waiting: deque[tuple[Group, bool]] = field(default_factory=deque)  # the first is being checked
     good: dict[str, list[Job]] = field(default_factory=dict)  # a few pages of a few folders

@@ -34,11 +34,11 @@ def acting_links(urls: Sequence[str], anchors: Sequence[str], marks: bytes) -> s
 
 def link_acts(url: str, anchor: str, marks: int) -> bool:
     may_act = marks & MARKS or read_phrase(anchor).kind
-    return bool(may_act) and len(url) <= limits.URL_LENGTH and _weigh(url, anchor, marks)
+    return bool(may_act) and len(url) <= limits.URL_LENGTH and _is_control(url, anchor, marks)
 
 
 @lru_cache(maxsize=4096)  # many links are on every page
-def _weigh(url: str, anchor: str, marks: int) -> bool:
+def _is_control(url: str, anchor: str, marks: int) -> bool:
     kind, verb, objects, others = read_phrase(anchor)
     address = Address(url)
     if not address.segments and not address.query:  # a script does the work, and then goes home

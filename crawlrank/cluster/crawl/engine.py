@@ -1,6 +1,5 @@
 """The ordinary engine, except that it waits when it has nothing to do, and takes orders."""
 
-import asyncio
 import threading
 import time
 from collections import deque
@@ -22,25 +21,15 @@ class ShardEngine(Engine):
     _crawl: ShardState
 
     def __init__(
-        self,
-        crawl: ShardState,
-        headers: dict[str, dict[str, str]],
-        stop: threading.Event,
-        delivery: Delivery,
-        requests: deque[Request],
+        self, crawl: ShardState, stop: threading.Event, delivery: Delivery, requests: deque[Request]
     ) -> None:
-        super().__init__(crawl, headers, stop, lambda _: None)
+        super().__init__(crawl, stop, lambda _: None)
         self._delivery, self._requests = delivery, requests
-        self._loop = asyncio.get_running_loop()
         self._orders = Orders()
         self._ordered_at = self._ending_at = self._search_at = time.monotonic()
         self._allowance = 0.0
         self._is_flushed = False  # idle, and all that it has done is stored
         self._flushes = 0
-
-    def wake(self) -> None:
-        """From any thread."""
-        self._notify_from_thread(self._loop)
 
     def report(self) -> Report:
         crawl = self._crawl
@@ -49,7 +38,7 @@ class ShardEngine(Engine):
         return Report(
             self.progress(),
             crawl.counts.copy(),
-            crawl.counts["pages"] + self._dispatcher.pages_under_way,
+            self._dispatcher.pages_taken,
             self._flushes if is_idle else None,
             is_closing and crawl.sitemaps.all_listed() is not None,
         )
@@ -60,7 +49,7 @@ class ShardEngine(Engine):
         return "interrupted" if self._stop.is_set() else None
 
     def _wants_pages(self) -> bool:
-        return self._crawl.counts["pages"] + self._dispatcher.pages_under_way < self._allowance
+        return self._dispatcher.pages_taken < self._allowance
 
     def _is_idle(self) -> bool:
         if not self._orders.is_ending:

@@ -50,7 +50,7 @@ class ShardSitemaps(SitemapRequests):
 
 class ShardRobots(RobotsRequests):
     def __init__(self, crawl: "ShardState") -> None:
-        super().__init__(crawl.settings, crawl.hosts, crawl.sitemaps.look_at)
+        super().__init__(crawl.settings, crawl.hosts, crawl.sitemaps.request_for)
         self._crawl, self._part = crawl, crawl.part
         self._awaited: dict[Host, tuple[str, int]] = {}
 

@@ -78,9 +78,9 @@ class Session:
         if get_meta(store.db, "is_crawling"):
             crawl.wait_out_lost_requests(self._stop)
         store.batch.meta |= {"token": self._job.token, "is_crawling": 1}
-        headers = begin(crawl, plan)
+        begin(crawl, plan)
         store.wait()
-        engine = ShardEngine(crawl, headers, self._stop, delivery, self._requests)
+        engine = ShardEngine(crawl, self._stop, delivery, self._requests)
         self._running = engine, delivery
         await engine.run()
         crawl.commit()

@@ -10,10 +10,9 @@ from crawlrank import CrawlrankError
 from crawlrank.config.causes import Cause
 from crawlrank.config.settings import DEFAULTS
 from crawlrank.crawler.hosts.job import Job
-from crawlrank.crawler.hosts.retries import weigh
+from crawlrank.crawler.hosts.retries import judge_attempt
 from crawlrank.crawler.hosts.schedule import Hosts
 from crawlrank.crawler.messages import Purpose, Visit
-from crawlrank.crawler.transient import may_pass
 from tests.raw_responses import CLOSE, GZIP, OK, RESET, RawSite, coded, plain
 from tests.servers import page
 from tests.tunnels import Gateway
@@ -73,11 +72,13 @@ def test_what_does_not_pass_is_asked_for_by_the_next_run(crawl):
         assert crawl(site, rank=False).fetched() == {"/", "/a", "/listed"}
 
 
-def test_what_may_pass():
-    assert all(may_pass(Visit(status=code)) for code in (408, 429, 502, 508, 521, 526, 599))
-    assert not any(may_pass(Visit(status=code)) for code in (200, 403, 404, 500, 501, 505, 999))
-    assert all(may_pass(Visit(cause=cause)) for cause in (Cause.TLS, Cause.PROXY, Cause.DNS))
-    assert not any(may_pass(Visit(cause=cause)) for cause in (Cause.CERTIFICATE, Cause.TOO_LARGE))
+def test_what_is_transient():
+    assert all(Visit(status=code).is_transient for code in (408, 429, 502, 508, 521, 526, 599))
+    assert not any(Visit(status=code).is_transient for code in (200, 403, 404, 500, 501, 505, 999))
+    assert all(Visit(cause=cause).is_transient for cause in (Cause.TLS, Cause.PROXY, Cause.DNS))
+    assert not any(
+        Visit(cause=cause).is_transient for cause in (Cause.CERTIFICATE, Cause.TOO_LARGE)
+    )
 
 
 @pytest.mark.parametrize("stale", [[CLOSE], [RESET], [*status(408), CLOSE], [b"left over\r\n"]])
@@ -153,6 +154,6 @@ def test_a_host_that_answers_others_meanwhile_is_not_down():
     unlucky, other = (Job(Purpose.PAGE, "", host) for _ in range(2))
     verdicts = []
     for _ in range(6):
-        verdicts.append(weigh(hosts, unlucky, Visit(cause=Cause.TLS), 0).host_is_down)
-        weigh(hosts, other, Visit(status=200), 0)
+        verdicts.append(judge_attempt(hosts, unlucky, Visit(cause=Cause.TLS), 0).host_is_down)
+        judge_attempt(hosts, other, Visit(status=200), 0)
     assert verdicts == [False] * 5 + [True]
