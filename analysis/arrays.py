@@ -10,6 +10,8 @@ Offsets = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.floating]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
 
 
 def highest(values: NDArray[Any], most: int = 0) -> Indices:

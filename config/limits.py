@@ -19,3 +19,5 @@ REPAIRED_BYTES, REPAIR_GROWTH = 1_000_000, 6  # of that tree as markup; `"` beco
 LINK_BYTES_PER_PAGE = 40_000_000  # its base URL, once for each link
 WARC_HEADER_BYTES = 4_000_000  # of one record, with those of its response
 IMPORTED_PAGE_CHARACTERS, IMPORTED_PAGE_VALUES = 32_000_000, 1_000_000  # in a line of JSON
+
+SOLVER_ERROR = 2e-9  # the most by which two rankings of one graph differ

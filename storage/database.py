@@ -83,7 +83,7 @@ def require_writable(path: Path) -> None:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Report trouble with the file, such as a full disk, as an error for the user."""
+    """Report a failure of the file, such as a full disk, as an error for the user."""
     try:
         yield
     except sqlite3.DatabaseError as error:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from crawlrank.analysis.arrays import Floats, Ints
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.analysis.ranking.peers import ALONE, Peers
+from crawlrank.config.limits import SOLVER_ERROR
 
 _LINKS_PER_STEP = 4_000_000
 
@@ -65,7 +66,7 @@ def link_scores(pageranks: Floats, peers: Peers = ALONE) -> Floats:
     logarithms = np.log(pageranks / least)
     span = peers.largest(logarithms.max(initial=0))
     # Scores that differ only by the solver's error are equal.
-    is_flat = most - least <= 2e-9 and span < 1e-4
+    is_flat = most - least <= SOLVER_ERROR and span < 1e-4
     return np.full(len(pageranks), 100.0) if is_flat else logarithms / span * 100
 
 

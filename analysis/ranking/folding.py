@@ -8,13 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.arrays import Floats, Ints, Offsets
+from crawlrank.analysis.arrays import Floats, Ints, Mask, Offsets
 from crawlrank.analysis.compiled.jit import kernel
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.storage.codes import LinkFlag
 from crawlrank.storage.crawl.links import Links
-
-Mask = NDArray[np.bool_]
 
 _TEMPLATE_BUG_PAGES = 20
 _IMPORTED = LinkFlag.IMPORTED

@@ -3,11 +3,9 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
+from crawlrank.analysis.arrays import Bytes
 from crawlrank.analysis.compiled.jit import kernel
-
-Bytes = NDArray[np.uint8]
 
 _BYTES_READ = 50_000  # of a page; few readers get further
 _WORDS_IN_A_CLAUSE, _WORDS_WITHOUT_A_STOP = 3, 8

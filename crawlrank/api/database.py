@@ -3,7 +3,6 @@
 Heavy modules are imported by the methods that need them, so that the others start fast.
 """
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -14,6 +13,9 @@ from crawlrank.config.settings import PLACEMENT
 from crawlrank.config.sources import chosen_settings
 from crawlrank.jobs import listings
 from crawlrank.jobs.arguments import (
+    MOST_TARGETS,
+    TARGETS,
+    File,
     Names,
     listed,
     require_choice,
@@ -26,7 +28,6 @@ from crawlrank.jobs.audit.listing import GROUPINGS, AuditListing, list_audit
 from crawlrank.jobs.lookup import warn_if_stale
 from crawlrank.jobs.reading import Reader
 from crawlrank.jobs.search.options import LINKAGES, MODELS, MOST_RESULTS, Options
-from crawlrank.jobs.suggest.options import MOST_TARGETS, TARGETS
 from crawlrank.storage.formats.files import is_database, written_whole
 from crawlrank.storage.queries.head import is_sharded
 from crawlrank.storage.queries.listing import Listing, Parameters
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
     from crawlrank.web.server import Server
 
 
-File = str | os.PathLike[str]
 Pairs = Iterable[Sequence[str]]
 
 
@@ -261,8 +261,7 @@ class Database:
 
         The database is not altered. `note` marks the pages that the changes would cut off.
         """
-        from crawlrank.jobs.whatif.edits import given_edits
-        from crawlrank.jobs.whatif.job import whatif
+        from crawlrank.jobs.whatif.job import given_edits, whatif
         from crawlrank.storage.formats.edits import read_edits
 
         edits, limit = given_edits(add, remove, listed(() if drop is None else drop)), row_limit(n)

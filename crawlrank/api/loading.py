@@ -7,7 +7,8 @@ from typing import Any
 
 from crawlrank.config.errors import UsageError
 from crawlrank.config.sources import chosen_settings
-from crawlrank.jobs.importing.job import File, import_into
+from crawlrank.jobs.arguments import File
+from crawlrank.jobs.importing.job import import_into
 
 
 def load(

@@ -18,9 +18,9 @@ _LOGGER = logging.getLogger("crawlrank")
 
 
 def say(message: str) -> None:
-    """A note, which `--quiet` drops. One made in an `except` block tells of trouble, and stays."""
-    is_trouble = not isinstance(sys.exception(), BrokenPipeError | None)
-    if is_trouble or not _is_quiet():
+    """A note, which `--quiet` drops. One from an `except` block tells of a failure, and stays."""
+    is_failure = not isinstance(sys.exception(), BrokenPipeError | None)
+    if is_failure or not _is_quiet():
         _print(message)
 
 

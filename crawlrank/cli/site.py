@@ -12,9 +12,9 @@ from crawlrank.cli import options
 from crawlrank.cli.display import say
 from crawlrank.cli.output import listing
 from crawlrank.config.errors import CrawlrankError, Incomplete
+from crawlrank.jobs.arguments import TARGETS
 from crawlrank.jobs.audit.kinds import KINDS, MOST_CLICKS, kinds_named
 from crawlrank.jobs.audit.listing import GROUPINGS
-from crawlrank.jobs.suggest.options import TARGETS
 from crawlrank.storage.queries.listing import Listing
 
 _MANY_ROWS = 100

@@ -137,4 +137,4 @@ def _catch_up(path: Path, settings: Settings, messages: list[bytes]) -> None:
             crawl.frontier.virtual_cash = max(crawl.frontier.virtual_cash - message.cash, 0)
             message.add_to(crawl)
         crawl.update_depths()
-        crawl.commit().result()
+        crawl.flush()

@@ -44,9 +44,8 @@ def init_guarded(ray: Any, address: str) -> None:
         if is_local:
             _require_loopback(ray, [node["NodeManagerAddress"] for node in ray.nodes()])
         own = ray.get_runtime_context().get_job_id()
-        if [job.get("Entrypoint") for job in list_jobs() if job.get("JobID") == own] != [
-            _ENTRYPOINT
-        ]:
+        recorded = [job.get("Entrypoint") for job in list_jobs() if job.get("JobID") == own]
+        if recorded != [_ENTRYPOINT]:
             raise _refusal(ray, "it may have recorded the command line, with any password in it")
     except BaseException:
         ray.shutdown()

@@ -67,10 +67,7 @@ class Shards:
 
     def require_consistent(self) -> None:
         """An older copy of one file would silently lack links that the others have handed over."""
-        earlier, later = (
-            self.ask(read_numbers),
-            self.ask(read_numbers),
-        )  # a crawl may be running
+        earlier, later = self.ask(read_numbers), self.ask(read_numbers)  # a crawl may be running
         for sender, receiver in product(range(self.count), repeat=2):
             is_ahead = earlier[receiver].received[sender] > later[sender].sent[receiver]
             if is_ahead or later[receiver].received[sender] < earlier[sender].delivered[receiver]:

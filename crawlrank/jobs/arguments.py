@@ -1,12 +1,16 @@
 """Checks of the arguments that several jobs take. Messages name the command line's options."""
 
 import math
+import os
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 
 from crawlrank.config.errors import UsageError
 
 Names = str | Iterable[str]
+File = str | os.PathLike[str]
+
+TARGETS, MOST_TARGETS = 12, 500  # `suggest --pages`
 
 
 def listed(names: Names) -> list[str]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from crawlrank.config.causes import Cause
+from crawlrank.config.limits import SOLVER_ERROR
+from crawlrank.config.statuses import is_success
 from crawlrank.config.wording import counted
 from crawlrank.jobs.lookup import page_named, required_page
 from crawlrank.storage.codes import LinkFlag
@@ -17,7 +19,6 @@ Line = tuple[str, str | None, float | None, float | None, str | None]
 COLUMNS = ("section", "url", "pagerank", "share", "detail")
 
 _NAMED = 10  # of the pages that are folded into this one, or that link to an unranked one
-_SOLVER_ERROR = 2e-9
 
 
 def explain(db: Connection, name: str, limit: int) -> Listing:
@@ -106,7 +107,7 @@ def _why_folded(row: Row) -> str:
 def _why_unranked(row: Row) -> str:
     if row["cause"] == Cause.NO_PATH:
         return "not ranked: a new crawl would not find it"
-    if row["state"] == "fetched" and (row["status"] or 200) // 100 == 2:
+    if row["state"] == "fetched" and is_success(row["status"] or 200):
         if row["was_only_checked"]:
             return "not ranked: it is on another site, and only its status was checked"
         return "not ranked yet: run `crawlrank rank`"
@@ -132,5 +133,5 @@ def _rank(db: Connection, node: int, limit: int) -> Iterator[Line]:
         yield part("inlink", None, total - named, counted(count - limit, "more page"))
     teleport = (1 - damping + damping * dangling) / nodes
     yield part("teleport", None, teleport, "random jumps, and those from dead ends")
-    if abs(rest := score - total - teleport) > _SOLVER_ERROR:
+    if abs(rest := score - total - teleport) > SOLVER_ERROR:
         yield part("unexplained", None, rest, "the links have changed: run `crawlrank rank`")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from crawlrank.analysis.arrays import Floats
+from crawlrank.analysis.ranking.derived_graphs import from_edges
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.analysis.ranking.hits import hits
 from crawlrank.analysis.ranking.pagerank import pagerank
@@ -63,13 +64,7 @@ def _read_matrix(A: Any) -> Graph:
 
 
 def _from_links(size: int, sources: Any, targets: Any, weights: Any) -> Graph:
-    order = np.argsort(sources, kind="stable")
-    offsets = np.zeros(size + 1, np.int64)
-    np.cumsum(np.bincount(sources, minlength=size), out=offsets[1:])
-    weights = _read_weights(weights)
-    return Graph(
-        offsets, targets[order].astype(np.int32), None if weights is None else weights[order]
-    )
+    return from_edges(size, sources, targets.astype(np.int32), _read_weights(weights))
 
 
 def _read_weights(values: Any) -> Floats | None:

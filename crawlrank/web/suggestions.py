@@ -3,7 +3,7 @@
 from typing import Any
 
 from crawlrank.config.errors import CrawlrankError
-from crawlrank.jobs.suggest.options import TARGETS
+from crawlrank.jobs.arguments import TARGETS
 from crawlrank.storage.database import Connection
 
 _MOST = 50

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from xxhash import xxh3_64_digest
 
-from crawlrank.analysis.arrays import Ints
+from crawlrank.analysis.arrays import Ints, Mask
 from crawlrank.analysis.ranking.depth import shorten_depths
-from crawlrank.analysis.ranking.folding import Folding, Mask, fold_links
+from crawlrank.analysis.ranking.folding import Folding, fold_links
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.cluster.rank.duplicates import group_across_shards
 from crawlrank.cluster.rank.exchange import Exchange, GraphPeers, Names, RemoteRows

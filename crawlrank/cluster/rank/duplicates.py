@@ -10,8 +10,8 @@ from operator import itemgetter
 
 import numpy as np
 
+from crawlrank.analysis.arrays import Mask
 from crawlrank.analysis.duplicates.groups import components, equal_pairs, match_in_order
-from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.cluster.rank.exchange import Exchange, Names, RemoteRows
 from crawlrank.jobs.rank.duplicates import Copies, Precedence, read_band_keys
 from crawlrank.storage.bulk import read_by_id

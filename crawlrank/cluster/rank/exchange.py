@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlrank.analysis.arrays import Indices
 from crawlrank.analysis.ranking.peers import Peers
 from crawlrank.cluster.partition import Part
 from crawlrank.cluster.rank.inbox import Inbox
@@ -19,7 +20,6 @@ from crawlrank.cluster.runtime import Actor
 
 T = TypeVar("T")
 Names = NDArray[np.int64]
-Indices = NDArray[np.intp]
 
 
 class Exchange(Peers):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.arrays import Ints
-from crawlrank.analysis.ranking.folding import Mask, fold_pages
+from crawlrank.analysis.arrays import Ints, Mask
+from crawlrank.analysis.ranking.folding import fold_pages
 from crawlrank.cluster.rank.exchange import Exchange, Names
 from crawlrank.jobs.rank.build_graph import Pointers
 from crawlrank.storage.crawl.links import Links

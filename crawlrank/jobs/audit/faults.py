@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Ints
-from crawlrank.analysis.ranking.folding import Mask, believable
+from crawlrank.analysis.arrays import Ints, Mask
+from crawlrank.analysis.ranking.folding import believable
 from crawlrank.analysis.text import soft_404
 from crawlrank.config.causes import Cause
 from crawlrank.jobs.site.broken_links import is_broken

@@ -6,8 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Floats, Ints
-from crawlrank.analysis.ranking.folding import Mask
+from crawlrank.analysis.arrays import Floats, Ints, Mask
 from crawlrank.jobs.site.ranked import RankedSite
 
 Describe = Callable[[int], str]

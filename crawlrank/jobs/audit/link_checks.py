@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crawlrank.analysis.ranking.folding import Mask
+from crawlrank.analysis.arrays import Mask
 from crawlrank.config import limits
 from crawlrank.jobs.audit.faults import Faults
 from crawlrank.jobs.audit.findings import Finder, Findings

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Ints
-from crawlrank.analysis.ranking.folding import Mask
+from crawlrank.analysis.arrays import Ints, Mask
 from crawlrank.config.wording import counted
 from crawlrank.jobs.audit.faults import Faults
 from crawlrank.jobs.audit.findings import Finder, Findings

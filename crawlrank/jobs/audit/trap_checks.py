@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from crawlrank.analysis.ranking.folding import Mask
+from crawlrank.analysis.arrays import Mask
 from crawlrank.config.wording import counted
 from crawlrank.jobs.audit.findings import Finder, Findings
 from crawlrank.storage.codes import Flag

@@ -7,9 +7,9 @@ import numpy as np
 
 from crawlrank.analysis.arrays import Floats
 from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.limits import SOLVER_ERROR
 from crawlrank.config.statuses import is_success
 from crawlrank.jobs.diff.differences import (
-    SOLVER_ERROR,
     Difference,
     DiffListing,
     Extent,

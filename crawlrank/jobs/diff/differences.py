@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from crawlrank.analysis.arrays import Floats
+from crawlrank.config.limits import SOLVER_ERROR
 from crawlrank.config.wording import counted
 from crawlrank.storage.bulk import id_limit
 from crawlrank.storage.codes import NO_DEPTH
@@ -15,7 +16,6 @@ from crawlrank.storage.queries.listing import Listing
 
 log = logging.getLogger(__name__)
 
-SOLVER_ERROR = 2e-9  # between two rankings of one graph
 
 _COLUMNS = ("change", "url", "old_status", "new_status", "before", "after", "delta", "detail")
 _ORDER = ("gone", "cut off", "skipped", "status", "added", "content", "winner", "loser")

@@ -11,6 +11,7 @@ from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.urls import origin_of, try_resolve
 from crawlrank.crawler.workers.forkserver import FORKSERVER
+from crawlrank.jobs.arguments import File
 from crawlrank.storage.database import Connection, connect, set_meta, transaction
 from crawlrank.storage.formats.blocks import blocks_of
 from crawlrank.storage.formats.edge_columns import Layout, is_known_header
@@ -26,8 +27,6 @@ from crawlrank.storage.remembered import settings_for
 from crawlrank.storage.runs import finish_run, start_run
 
 log = logging.getLogger(__name__)
-
-File = str | os.PathLike[str]
 
 
 def import_into(

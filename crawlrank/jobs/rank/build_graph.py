@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.arrays import Ints
+from crawlrank.analysis.arrays import Ints, Mask
 from crawlrank.analysis.ranking.depth import click_depths
-from crawlrank.analysis.ranking.folding import Folding, Mask, believable, fold_pages, make_folding
+from crawlrank.analysis.ranking.folding import Folding, believable, fold_pages, make_folding
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.config.settings import Settings
 from crawlrank.crawler.urls import host_of, site_of

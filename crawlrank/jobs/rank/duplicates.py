@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.arrays import Ints
+from crawlrank.analysis.arrays import Ints, Mask
 from crawlrank.analysis.duplicates import minhash
 from crawlrank.analysis.duplicates.groups import candidate_clusters, match_in_order
-from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import Flag
 from crawlrank.storage.database import Connection

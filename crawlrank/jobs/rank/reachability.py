@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Ints
+from crawlrank.analysis.arrays import Ints, Mask
 from crawlrank.analysis.ranking.depth import click_depths
 from crawlrank.analysis.ranking.derived_graphs import from_edges
-from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.storage.codes import NO_DEPTH, Flag, State
 from crawlrank.storage.crawl.links import Links

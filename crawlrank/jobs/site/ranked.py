@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.arrays import Floats, Ints
-from crawlrank.analysis.ranking.folding import Folding, Mask, follow
+from crawlrank.analysis.arrays import Floats, Ints, Mask
+from crawlrank.analysis.ranking.folding import Folding, follow
 from crawlrank.analysis.ranking.graph import Graph
 from crawlrank.analysis.ranking.pagerank import pagerank
 from crawlrank.config.settings import Settings

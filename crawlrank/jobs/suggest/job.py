@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Ints, highest
+from crawlrank.analysis.arrays import Ints, Mask, highest
 from crawlrank.analysis.ranking.derived_graphs import inlink_counts
-from crawlrank.analysis.ranking.folding import Mask
 from crawlrank.analysis.ranking.gains import Gains
 from crawlrank.analysis.text import soft_404
 from crawlrank.analysis.text.phrases import Fit

@@ -12,13 +12,13 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.arrays import Ints
-from crawlrank.analysis.ranking.folding import Mask
+from crawlrank.analysis.arrays import Ints, Mask
 from crawlrank.analysis.text.phrases import Profile, names_in
 from crawlrank.analysis.text.prose import opening
 from crawlrank.analysis.text.similarity import Comparer, Texts, Weighting
 from crawlrank.analysis.text.terms import stated_language
 from crawlrank.config.settings import cores
+from crawlrank.crawler.urls import without_query
 from crawlrank.jobs.site.ranked import RankedSite
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.queries import suggestions
@@ -85,7 +85,7 @@ def _profile(site: RankedSite, page: int, weighting: Weighting, headings: Counte
     title, h1, text = suggestions.description_of(site.db, page)
     anchors = suggestions.common_anchors(site.db, page, _ANCHORS)
     if not (title or h1):
-        name = site.url(page).partition("?")[0].rstrip("/").rpartition("/")[2]
+        name = without_query(site.url(page)).rstrip("/").rpartition("/")[2]
         title = unquote(name.rpartition(".")[0] or name).replace("_", " ").replace("-", " ")
     own = [name for name in (*names_in(h1), *names_in(title)) if headings[name] <= _MOST_USES]
     wording = "\n".join([*own * _HEADING_REPEATS, text or "\n".join(anchors)]).encode()

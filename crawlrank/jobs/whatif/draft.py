@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlrank.analysis.ranking.folding import Mask
+from crawlrank.analysis.arrays import Mask
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.jobs.rank import reachability
 from crawlrank.jobs.rank.build_graph import given_seeds

@@ -1,14 +1,13 @@
 """`whatif`: PageRank before and after some changes to the site."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from crawlrank.analysis.arrays import Ints, highest
+from crawlrank.analysis.arrays import Ints, Mask, highest
 from crawlrank.analysis.ranking.derived_graphs import inlink_counts, sources_of
-from crawlrank.analysis.ranking.folding import Mask
-from crawlrank.config.errors import CrawlrankError
+from crawlrank.config.errors import CrawlrankError, UsageError
 from crawlrank.config.wording import counted
 from crawlrank.jobs.lookup import required_page
 from crawlrank.jobs.site.ranked import RankedSite
@@ -73,3 +72,21 @@ def _warn_of_cut_off(site: RankedSite, cut_off: Ints) -> None:
         more = f" and {len(cut_off) - _NAMED:,} more" * (len(cut_off) > _NAMED)
         urls = ", ".join(site.urls(cut_off[:_NAMED]))
         log.warning("this would cut off %s: %s%s", counted(len(cut_off), "page"), urls, more)
+
+
+def given_edits(
+    add: Iterable[Sequence[str]] | None, remove: Iterable[Sequence[str]] | None, drop: Iterable[str]
+) -> list[Edit]:
+    edits = []
+    for action, given in (("remove", remove), ("add", add)):
+        if given is None:
+            continue
+        pairs = (
+            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        )
+        is_one_pair = len(pairs) == 2 and all(isinstance(name, str) for name in pairs)
+        for pair in [pairs] if is_one_pair else pairs:
+            if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
+                raise UsageError(f"a link to {action} is a pair of FROM and TO, not {pair!r}")
+            edits.append(Edit(action, tuple(map(str, pair))))
+    return edits + [Edit("drop", (url,)) for url in drop]
