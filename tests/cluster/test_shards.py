@@ -16,6 +16,7 @@ from tests.cluster.shard_files import (
     total,
 )
 from tests.cluster.web import assert_same_crawl, rows
+from tests.servers import page
 
 pytestmark = pytest.mark.usefixtures("threads_for_actors")
 
@@ -118,3 +119,11 @@ def test_a_lost_shard_is_an_error_and_the_rest_can_be_saved(crawled, cli):
     assert crawlrank.crawl(gathered(partial=True), **QUICK).pages > 0
     fetched = "SELECT url, title, in_sitemap FROM pages WHERE status"
     assert set(rows("all.db", fetched)) == set(rows(crawled.folder / "one.db", fetched))
+
+
+def test_a_gathered_crawl_does_not_go_on_without_its_login(serve):
+    site = serve({"/": page("/a"), "/a": page()})
+    crawlrank.crawl("many.db", site.url, **QUICK, **SHARDS, auth="a:b", max_pages=1, rank=False)
+    with pytest.raises(crawlrank.CrawlrankError, match="never stored"):
+        crawlrank.crawl(gathered(), **QUICK)
+    assert site.paths == ["/"]

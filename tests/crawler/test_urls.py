@@ -89,3 +89,11 @@ def test_address_rules_without_connecting():
     trusted = {endpoint("10.0.0.1", 443)}
     assert may_connect(endpoint("::ffff:10.0.0.1", 80), trusted)
     assert not may_connect(endpoint("10.0.0.1", 22), trusted)
+
+
+@pytest.mark.parametrize("seed", ["/docs", "/docs/", "/docs/index.html", "/docs?from=/a/b"])
+def test_the_path_scope_is_a_whole_folder_however_the_seed_names_it(seed):
+    scope = Scope("path")
+    scope.add_seed("http://h" + seed)
+    paths = ["/", "/docs", "/docs/a", "/docs2", "/docs-old/a", "/docs.html"]
+    assert [path for path in paths if "http://h" + path in scope] == ["/docs", "/docs/a"]

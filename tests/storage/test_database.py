@@ -181,3 +181,14 @@ def test_sql_only_reads(serve, crawl, tmp_path, query):
     with pytest.raises(CrawlrankError, match="only reads"):
         db.sql(query)
     assert [file.name for file in tmp_path.iterdir()] == ["site.db"]
+
+
+def test_an_upgrade_that_fails_leaves_none_of_its_earlier_steps(monkeypatch, tmp_path):
+    crawlrank.load("file.db", links=[("a", "b")])
+    scripts = [tmp_path / "sound.sql", tmp_path / "broken.sql"]
+    scripts[0].write_text("DELETE FROM edges;\n")
+    scripts[1].write_text("CREATE TABLE broken (;\n")
+    with monkeypatch.context() as patch, pytest.raises(CrawlrankError, match="syntax"):
+        patch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, *scripts])
+        crawlrank.open("file.db").status()
+    assert crawlrank.open("file.db").sql("SELECT target FROM links") == [{"target": "b"}]

@@ -1,6 +1,7 @@
 import random
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -125,3 +126,15 @@ def test_two_crawls_at_once_in_one_process(serve, crawl):
     db = crawl(site)
     other.join()
     assert_same(db, crawl(db="other.db"))
+
+
+def test_a_commit_that_fails_half_way_leaves_no_page_without_its_links(serve, crawl, monkeypatch):
+    def fail(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    site = serve(random_site(5, 30))
+    crawl(site, max_pages=3)
+    with monkeypatch.context() as patch, pytest.raises(crawlrank.CrawlrankError, match="is full"):
+        patch.setattr("crawlrank.storage.crawl.batch.pack_links", fail)
+        crawl()
+    assert_same(crawl(), crawl(site, db="unbroken.db"))

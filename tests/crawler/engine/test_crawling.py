@@ -199,3 +199,10 @@ def test_a_page_that_closes_a_redirect_loop_keeps_its_title(serve, crawl):
     assert db.rows("SELECT reason, title FROM pages WHERE url LIKE '%/b'") == [
         ("redirect loop", "A page")
     ]
+
+
+def test_an_excluded_external_link_is_not_checked(serve, crawl):
+    other = serve({"/ok": page()})
+    site = serve({"/": page(other.url + "ok", other.url + "costly")})
+    crawl(site, check_external=True, allow_private=True, exclude="/costly", rank=False)
+    assert other.paths == ["/ok"]

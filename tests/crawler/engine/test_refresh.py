@@ -111,9 +111,9 @@ def test_the_most_important_go_first_and_a_refresh_resumes(serve, crawl):
 
 
 def test_opic_history_stays_bounded(serve, crawl):
-    db, totals = crawl(serve(random_site(3, 20)), rank=False), []
+    db, totals = crawl(serve(random_site(3, 20)), rank=False, per_host=1), []
     for _ in range(12):
-        crawl(refresh=True, rank=False)
+        crawl(refresh=True, rank=False, per_host=1)
         totals += db.rows("SELECT total(history) FROM frontier")[0]
     assert totals[-1] == pytest.approx(totals[-4], rel=0.1)
 
@@ -172,3 +172,37 @@ def test_sitemaps_and_robots_are_read_again(serve, crawl):
     site.routes["/robots.txt"] = "User-agent: *\nDisallow: /"
     with pytest.raises(CrawlrankError, match=r"robots\.txt"):
         crawl(refresh=True)
+
+
+def test_a_stored_page_that_is_now_excluded_is_not_asked_for(serve, crawl):
+    site = serve({"/": page("/a", "/b"), "/a": page(), "/b": page()})
+    crawl(site, rank=False)
+    site.requests.clear()
+    crawl(refresh=True, exclude="/b", rank=False)
+    assert site.paths == ["/", "/a"]
+
+
+def test_a_copy_of_a_page_that_has_changed_is_none_even_before_rank(serve, crawl):
+    same = page()
+    site = serve({"/": page("/a", "/b"), "/a": same, "/b": same})
+    assert crawl(site).column("duplicate_of")["/b"] == "/a"
+    site.routes["/a"] = page()
+    assert crawl(refresh=True, rank=False).column("duplicate_of")["/b"] is None
+
+
+def test_a_page_that_has_lost_all_its_links_passes_no_rank(serve, crawl):
+    site = serve({"/": page("/a", "/b"), "/a": page("/b", text="the same words"), "/b": page()})
+    crawl(site)
+    site.routes["/a"] = page(text="the same words")
+    scores = crawl(refresh=True).column("pagerank", "scores")
+    assert scores["/a"] == pytest.approx(scores["/b"])
+
+
+def test_a_seed_that_answers_404_is_an_outage_and_stays_stored(serve, crawl):
+    site = serve({"/": page("/a"), "/a": page()})
+    db = crawl(site)
+    before = db.rows(STORED)
+    site.routes["/"] = None
+    with pytest.raises(CrawlrankError, match=r"refresh stopped.*404"):
+        crawl(refresh=True)
+    assert db.rows(STORED) == before

@@ -328,3 +328,12 @@ def test_a_kill_does_not_leave_a_wall_in_the_file(wall, run, spawn):
 def test_after_any_wall_one_more_run_gives_the_unbroken_crawl(wall, seed):
     break_and_mend(wall, seed, [wall.url])
     assert_same_crawl("site.db", "whole.db")
+
+
+def test_a_wall_that_was_already_committed_leaves_no_text_or_links(wall, run, monkeypatch):
+    monkeypatch.setattr("crawlrank.crawler.engine.loop._COMMIT_SECONDS", 0)
+    wall.build("in the template", start=12)
+    assert run(wall.url, "--per-host", 1).code == 3
+    queued = "SELECT url FROM pages WHERE state = 'queued'"
+    assert not rows("site.db", f"{queued} AND text NOTNULL")
+    assert not rows("site.db", f"SELECT * FROM links WHERE source IN ({queued})")

@@ -77,3 +77,24 @@ def test_through_a_proxy(serve, crawl, tmp_path):
     )
     assert site.connections == inner.connections == 0
     assert b"sesame" not in (tmp_path / "site.db").read_bytes()
+
+
+def test_one_private_address_among_several_bars_a_host(serve, crawl, monkeypatch):
+    """A proxy may choose any of them, and no check follows."""
+    proxy = serve({"http://site.test/": page("http://mixed.test/")})
+
+    async def look_up(name, port):
+        return [("127.0.0.1", port)] + [("127.0.0.2", port)] * (name == "mixed.test")
+
+    monkeypatch.setattr("crawlrank.crawler.fetch.resolver._look_up", look_up)
+    db = crawl("http://site.test/", proxy=proxy.origin, **WEB)
+    assert db.column("cause")["http://mixed.test/"] == "private_address"
+    assert {request.headers["Host"] for request in proxy.requests} == {"site.test"}
+
+
+def test_a_seed_with_its_own_login_is_not_sent_the_common_one(serve, crawl):
+    own, common = serve({"/": page()}), serve({"/": page()})
+    crawl(own.url.replace("//", "//me:mine@"), common, auth="we:ours")
+    for site, login in ((own, b"me:mine"), (common, b"we:ours")):
+        sent = {request.headers["Authorization"] for request in site.requests}
+        assert sent == {f"Basic {base64.b64encode(login).decode()}"}

@@ -134,3 +134,10 @@ def test_the_pace_adapts_and_recovers():
 )
 def test_retry_after_forms(header, seconds):
     assert seconds_to_wait(header, wall_time=0) == seconds
+
+
+def test_a_shorter_crawl_delay_does_not_speed_the_crawl_up(serve, crawl):
+    site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 0.01", "/": page("/a")})
+    crawl(site, delay=0.4, sitemaps=False, rank=False)
+    assert site.paths == ["/", "/a"]
+    assert min(site.gaps) > 0.4 - JITTER

@@ -6,7 +6,7 @@ import pytest
 from crawlrank import CrawlrankError
 from crawlrank.crawler.hosts.robots import parse_robots
 from crawlrank.crawler.hosts.sitemaps import SitemapReader, is_sitemap
-from tests.servers import Reply, page, prose, redirect
+from tests.servers import Reply, in_turn, page, prose, redirect
 
 
 @pytest.mark.parametrize(
@@ -50,9 +50,9 @@ def test_without_readable_rules_nothing_is_fetched(serve, crawl, cli):
 
 def test_rules_expire(serve, crawl, monkeypatch):
     monkeypatch.setattr("crawlrank.config.limits.ROBOTS_SECONDS", 0.5)
-    site = serve({"/": page(*range(12)), "*": lambda _: page()})
-    crawl(site, delay=0.1)
-    assert sum(request.path == "/robots.txt" for request in site.requests) > 1
+    rules = in_turn("User-agent: *\nAllow: /", "User-agent: *\nDisallow: /11")
+    site = serve({"/": page(*range(12)), "/robots.txt": rules, "*": lambda _: page()})
+    assert crawl(site, delay=0.1, order="bfs").column("cause")["/11"] == "robots"
 
 
 def urlset(*urls):
@@ -197,3 +197,10 @@ def test_alternates_in_a_sitemap_last_as_long_as_it_names_them(serve, crawl):
     site.routes["/sitemap.xml"] = translated(en="de it", de="")
     assert alternates(crawl(refresh=True)) == ["/en de /de", "/en it /it"]
     assert "/it" in db.fetched()
+
+
+def test_the_group_is_that_of_the_user_agent_given(serve, crawl):
+    rules = "User-agent: crawlrank\nDisallow: /a\n\nUser-agent: ourbot\nDisallow: /b"
+    site = serve({"/robots.txt": rules, "/": page("/a", "/b"), "/a": page(), "/b": page()})
+    crawl(site, user_agent="OurBot/1.0 (ops)", rank=False)
+    assert site.paths == ["/", "/a"]

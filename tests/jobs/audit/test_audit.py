@@ -205,3 +205,9 @@ def test_only_a_shell_for_scripts_is_empty(serve, crawl, short):
 def test_a_long_page_with_only_an_error_for_title_and_heading():
     assert soft_404.says_not_found("404 Not Found", "404 Not Found", None)
     assert not soft_404.says_not_found("404 Not Found - HTTP | Docs", "404 Not Found", None)
+
+
+def test_only_the_default_alternate_may_redirect(serve, crawl, short):
+    head = alternates(de="/de", **{"x-default": "/choose"})
+    db = crawl(serve({"/": page(head=head), "/de": redirect("/"), "/choose": redirect("/")}))
+    assert short(db, db.audit("bad_hreflang"), "url", "detail") == [("/de", "HTTP 302 to /")]

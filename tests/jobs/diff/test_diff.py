@@ -114,3 +114,12 @@ def test_files_in_the_wrong_order(planted, cli):
         file.execute("UPDATE fetches SET fetched_at = '2001-01-01T00:00:00Z'")
     assert "OLDER holds the newer crawl" in cli("diff", "old.db", planted.path).err
     assert "OLDER" not in cli("diff", planted.path, "old.db").err
+
+
+@pytest.mark.parametrize("edit", [("<a ", "<a rel=nofollow "), (">link<", ">other words<")])
+def test_a_link_that_keeps_its_target_may_have_changed(serve, crawl, short, edit):
+    site = serve({"/": steady("/", "/a"), "/a": steady("/a", "/")})
+    older = crawl(site, db="older.db")
+    site.routes["/a"] = site.routes["/a"].replace(*edit)
+    db = crawl(site)
+    assert ("content", "/a", "links") in short(db, db.diff(older), "change", "url", "detail")

@@ -65,3 +65,25 @@ def test_pages_and_the_corpus():
     with pytest.raises(CrawlrankError, match="line 2: a page needs a 'url'"):
         crawlrank.load("graph.db", pages="bad.jsonl")
     assert len(links(db, "url", "pages")) == 3
+
+
+def import_page(**fields):
+    Path("pages.jsonl").write_text(json.dumps(fields))
+    crawlrank.load("site.db", pages="pages.jsonl")
+
+
+def test_a_crawled_page_keeps_what_a_line_cannot_say(serve, crawl):
+    db = crawl(serve({"/": page("/a") + "<h1>Heading</h1>", "/a": page()}))
+    unsaid = "SELECT url, state, status, h1, depth, fetched_at FROM pages", "SELECT * FROM links"
+    before, scores = list(map(db.rows, unsaid)), db.column("pagerank", "scores")
+    import_page(url=db.origin + "/", title="New", text="other words")
+    assert db.rows("SELECT title, text, h1 FROM pages")[0] == ("New", "other words", "Heading")
+    assert list(map(db.rows, unsaid)) == before
+    assert db.rank().ranked and db.column("pagerank", "scores") == pytest.approx(scores)
+
+
+def test_a_text_too_short_for_a_minhash_does_not_keep_the_old_one():
+    import_page(url="a", text=prose(1))
+    assert [url for url, _ in crawlrank.open("site.db").minhashes()] == ["a"]
+    import_page(url="a", text="two words")
+    assert not list(crawlrank.open("site.db").minhashes())

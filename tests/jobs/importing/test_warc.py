@@ -23,10 +23,11 @@ def test_a_saved_warc_gives_the_same_pages_links_and_scores(serve, crawl):
         assert links(db, columns, table) == links(crawled, columns, table)
 
 
-def test_the_latest_capture_wins_and_a_cut_archive_is_refused():
-    with Path("old.warc").open("wb") as file:
+def archive(name, *years):
+    """A capture of one URL in each year, with the year as its title and its link."""
+    with Path(name).open("wb") as file:
         writer = WARCWriter(file, gzip=False)
-        for year in (2021, 2023, 2022):
+        for year in years:
             headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
             body = page(f"/{year}", title=year).encode()
             dated = {"WARC-Date": f"{year}-01-01T00:00:00Z"}
@@ -40,6 +41,10 @@ def test_the_latest_capture_wins_and_a_cut_archive_is_refused():
                     http_headers=headers,
                 )
             )
+
+
+def test_the_latest_capture_wins_and_a_cut_archive_is_refused():
+    archive("old.warc", 2021, 2023, 2022)
     assert crawlrank.load("graph.db", warc="old.warc")["warc"]["older captures merged"] == 2
     db = crawlrank.open("graph.db")
     assert links(db, "url, title", "pages") == [("http://a/", "2023"), ("http://a/2023", None)]
@@ -57,3 +62,13 @@ def test_public_archives(public_data):
         crawlrank.load(f"{file.name}.db", warc=file)
         [(title,)] = links(crawlrank.open(f"{file.name}.db"), "title", "pages WHERE status = 200")
         assert title in ("Example Domain", "Internet Assigned Numbers Authority")
+
+
+@pytest.mark.parametrize("years", [(2021, 2023), (2023, 2021)])
+def test_the_latest_capture_also_wins_against_what_is_stored(years):
+    for year in years:
+        archive("one.warc", year)
+        crawlrank.load("graph.db", warc="one.warc")
+    db = crawlrank.open("graph.db")
+    assert links(db, "title", "pages WHERE status") == [("2023",)]
+    assert links(db, "target") == [("http://a/2023",)]

@@ -243,3 +243,35 @@ def test_inside_a_running_loop_and_into_pandas(serve):
     first, second = asyncio.run(notebook())
     assert (first.pages, first.pages + second.pages) == (5, len(site.paths))
     assert pd.DataFrame(crawlrank.open("site.db").top(0)).pagerank.sum() == pytest.approx(1)
+
+
+def test_links_to_many_pages_of_one_site_are_one_vote_too():
+    wide = [("http://wide/", f"http://big/{number}") for number in range(9)]
+    crawlrank.load("graph.db", links=[*wide, *((f"http://{n}/", "http://cited/") for n in "ab")])
+    db = crawlrank.open("graph.db")
+    for site_votes, best in (("off", "http://big/"), ("on", "http://cited/")):
+        db.rank(site_votes=site_votes)
+        assert db.top(1, by="authority")[0]["url"].startswith(best)
+
+
+def test_a_rank_that_is_stopped_leaves_the_old_scores_and_hinders_no_other(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    crawlrank.load("graph.db", links=[("a", "b")])
+    db = crawlrank.open("graph.db")
+    db.rank()
+    before = db.top()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("crawlrank.jobs.rank.scoring.finish_run", interrupt)
+        db.rank(damping=0.25)
+    assert db.top() == before
+    db.rank(damping=0.5)
+    assert [row["pagerank"] for row in db.top()] == pytest.approx([0.6, 0.4])
+
+
+@pytest.mark.parametrize(("others", "ranked"), [(18, 39), (19, 20)])
+def test_a_canonical_on_no_more_than_half_of_the_pages_is_meant(serve, crawl, others, ranked):
+    variants = {f"/v{number}": page(head=canonical("/")) for number in range(20)}
+    plain = {f"/p{number}": page() for number in range(others)}
+    assert len(crawl(serve({"/": page(*variants, *plain), **variants, **plain})).top(0)) == ranked

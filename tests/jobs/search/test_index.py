@@ -85,3 +85,11 @@ def test_a_plain_search_imports_neither_numba_nor_scipy(corpus):
         "sys.exit(bool({'numba', 'scipy'} & sys.modules.keys()))"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_anchor_of_a_nofollow_link_is_not_indexed(serve, crawl):
+    comment = page() + '<footer><a href="/a" rel=ugc>casino</a></footer>'
+    home = page("/comments") + '<footer><a href="/a">walrus</a></footer>'
+    db = crawl(serve({"/": home, "/comments": comment, "/a": page()}))
+    assert [row["url"] for row in db.search("walrus")] == [db.origin + "/a"]
+    assert not db.search("casino")
