@@ -33,7 +33,7 @@ def test_an_incomplete_crawl_exits_with_3_and_is_repeated(cli, monkeypatch):
 
 
 def test_quiet_leaves_data_warnings_and_errors(serve, cli):
-    assert all("--quiet" in command.params[-1].opts for _, command in walk(commands))
+    assert all("--quiet" in options[-1].opts for _, options in walk(commands))
     site = serve({"/": page("/a", text="walrus"), "/a": page(), "/no": Reply(status=404)})
     assert cli("--quiet", "crawl", "a.db", site.url, "--delay", 0) == (0, "", "")
     for command in (
