@@ -48,3 +48,13 @@ def test_graph_files_hold_what_ranked_links_shows():
         assert sorted(graph.edges(data="weight")) == links(db, table="ranked_links")
         assert all(scores[url].items() <= graph.nodes[url].items() for url in labels)
         assert sum(score for _, score in graph.nodes(data='topic_x "&')) == pytest.approx(1)
+
+
+def test_a_title_that_xml_cannot_hold_leaves_a_graph_file_readable():
+    Path("pages.jsonl").write_text(r'{"url": "a", "title": "x\u0001\uffff", "text": "words"}')
+    crawlrank.load("graph.db", pages="pages.jsonl")
+    db = crawlrank.open("graph.db")
+    db.rank()
+    for name, read in (("g.graphml", nx.read_graphml), ("g.gexf", nx.read_gexf)):
+        db.export(name)
+        assert read(name).nodes["a"]["title"] == "x\ufffd\ufffd"
