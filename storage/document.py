@@ -34,7 +34,7 @@ class Metadata:
     description: str | None = _column(None, Use.PUBLIC | Use.IMPORTED)
     h1: str | None = _column(None, Use.PUBLIC)
     lang: str | None = _column(None)
-    login_form: bool = _column(False, Use.INTERNAL)
+    login_form: int = _column(0, Use.INTERNAL)
     traits: int | None = _column(None, Use.INTERNAL)  # bits of `Trait`; None if it was not HTML
 
 

@@ -15,6 +15,7 @@ LENGTH = 128
 SEED = 1
 DESCRIPTION = {"scheme": "affine32", "seed": SEED, "length": LENGTH}
 RECALL = 0.999
+_NO_MINIMA = np.full(LENGTH, 2**32 - 1, np.uint32)  # as long as the permutations
 
 
 class Banding(NamedTuple):
@@ -35,7 +36,7 @@ def banding_for(threshold: float) -> Banding:
 
 def signature_of(shingles: Shingles) -> Signatures:
     """The signature of a set, given the low 32 bits of each shingle as its hash."""
-    signature = np.full(LENGTH, 2**32 - 1, np.uint32)  # as long as the permutations
+    signature = _NO_MINIMA.copy()
     _take_minima(shingles, *_permutations(), signature)
     return signature
 

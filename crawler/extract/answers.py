@@ -218,7 +218,7 @@ class Answer:
 
     def _read_short(self, page: Document, *, is_aside: bool) -> None:
         self.text, self._targets, traits = page.text, page.targets, page.traits or 0
-        self.asks_for_login, self.reloads = page.login_form, page.reloads or is_aside
+        self.asks_for_login, self.reloads = bool(page.login_form), page.reloads or is_aside
         self.has_pictures = bool(traits & Trait.PICTURES)
         self.is_active = bool(traits & Trait.SCRIPT or page.reloads or page.login_form)
         is_slight = self.is_active or (len(page.text) < THIN and not self.has_pictures)

@@ -1,7 +1,7 @@
 """What a crawl has learned since its last commit. A batch is written whole or not at all."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -46,15 +46,13 @@ class Fetch(NamedTuple):
         return self.succeeded or self.redirect_to is not None
 
 
-_FETCH_COLUMNS = ", ".join([*Fetch._fields[:-1], *COLUMNS])
+_FETCH_COLUMNS = [*Fetch._fields[:-1], *COLUMNS]
+_READ_FETCH = f"SELECT {', '.join(_FETCH_COLUMNS)} FROM fetches WHERE id = ?"
 
 
-def read_fetches(db: Connection, pages: Sequence[int]) -> Iterator[Fetch]:
-    own = len(Fetch._fields) - 1
-    query = f"SELECT {_FETCH_COLUMNS} FROM fetches WHERE id = ?"
-    for page in pages:
-        if row := db.execute(query, (page,)).fetchone():
-            yield Fetch._make((*row[:own], Metadata(*row[own:])))
+def read_fetch(db: Connection, page: int) -> Fetch | None:
+    row, own = db.execute(_READ_FETCH, (page,)).fetchone(), len(Fetch._fields) - 1
+    return Fetch._make((*row[:own], Metadata(*row[own:]))) if row else None
 
 
 class Content(NamedTuple):
@@ -124,8 +122,8 @@ class Batch:
             insert_rows(db, f"REPLACE INTO {table}", ((key, *row) for key, row in rows.items()))
         insert_rows(db, "INSERT INTO urls", ((page, *row) for page, row in self.urls.items()))
         insert_rows(db, "REPLACE INTO seeds", self.seeds.items())
-        fetches = ((*fetch[:-1], *values_of(fetch.metadata)) for fetch in self.fetches.values())
-        insert_rows(db, f"REPLACE INTO fetches ({_FETCH_COLUMNS})", fetches)
+        if self.fetches:
+            self._write_fetches(db)
         insert_rows(db, "REPLACE INTO page_changes", self.changes)
         for is_in_doubt, query in enumerate(_UNCONFIRMED):
             pages = (page for page, doubt in self.unconfirmed.items() if doubt == is_in_doubt)
@@ -156,6 +154,14 @@ class Batch:
             db.execute(
                 f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", pages
             )
+
+    def _write_fetches(self, db: Connection) -> None:
+        *own, metadata = zip(*self.fetches.values(), strict=True)
+        columns = [*own, *zip(*map(values_of, metadata), strict=True)]
+        # Columns that are NULL throughout are left out, since None is slow to bind.
+        named = zip(_FETCH_COLUMNS, columns, strict=True)
+        used = {name: cells for name, cells in named if cells.count(None) < len(cells)}
+        insert_columns(db, f"REPLACE INTO fetches ({', '.join(used)})", *used.values())
 
     def _write_contents(self, db: Connection) -> None:
         pages = sorted(self.contents)

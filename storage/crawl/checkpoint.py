@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from crawlrank.config import limits
 from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import LinkFlag
-from crawlrank.storage.crawl.batch import Batch, Fetch, read_fetches
+from crawlrank.storage.crawl.batch import Batch, Fetch, read_fetch
 from crawlrank.storage.database import Connection, connect, fold_log, transaction
 
 # A crowded band means a shared template. A true duplicate also shares emptier ones.
@@ -116,7 +116,7 @@ class Checkpoint:
         for batch in (self.batch, self._writing):
             if page in batch.fetches or page in batch.outdated:  # outdated alone means revoked
                 return batch.fetches.get(page)
-        return next(read_fetches(self.db, [page]), None)
+        return read_fetch(self.db, page)
 
     def redirect_chain(self, fetch: Fetch) -> Iterator[Fetch]:
         """The fetch and those that its redirects lead to, as far as they are stored and allowed."""

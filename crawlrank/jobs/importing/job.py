@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,8 @@ from crawlrank.storage.remembered import settings_for
 from crawlrank.storage.runs import finish_run, start_run
 
 log = logging.getLogger(__name__)
+
+_ROOT = re.compile(r"https?://[\w.:-]+/")
 
 
 def import_into(
@@ -126,5 +130,13 @@ def _as_cell(value: object) -> str:
 
 
 def _origin_if_url(label: str) -> str | None:
-    url = try_resolve("about:blank", label) if label[:4].lower() == "http" else None
+    if label[:4].lower() != "http":
+        return None
+    root = _ROOT.match(label)  # many labels share it, and so its parsing
+    return (root and _origin(root[0])) or _origin(label)
+
+
+@lru_cache(maxsize=1024)
+def _origin(label: str) -> str | None:
+    url = try_resolve("about:blank", label)
     return url and origin_of(url)

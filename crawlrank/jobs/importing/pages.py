@@ -12,14 +12,16 @@ from typing import IO, Any
 from crawlrank.config import limits
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.crawler.extract.documents import make_document
+from crawlrank.storage.bulk import read_by_id
 from crawlrank.storage.codes import State
-from crawlrank.storage.crawl.batch import Batch, Content, Fetch, read_fetches
+from crawlrank.storage.crawl.batch import Batch, Content, Fetch, read_fetch
 from crawlrank.storage.database import Connection
-from crawlrank.storage.document import Use, columns
+from crawlrank.storage.document import Metadata, Use, columns
 from crawlrank.storage.formats.delimited import bad_row, open_text
 from crawlrank.storage.formats.imports import Nodes
 
 _IMPORTED = columns(Use.IMPORTED)
+_KEYS = {"url", "text", *_IMPORTED}
 _BATCH_CHARACTERS = 2_000_000
 _STRING_OR_SEPARATOR = re.compile(r'"(?:[^"\\]++|\\.)*+"?,?|[,\[{]', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
@@ -45,12 +47,14 @@ def import_pages(db: Connection, nodes: Nodes, path: Path) -> Counter[str]:
 
 def _store(db: Connection, pages: Mapping[int, dict[str, str]]) -> None:
     """What a line cannot say of a stored page, such as its status and its links, stays."""
-    batch, stored = Batch(), {fetch.id: fetch for fetch in read_fetches(db, list(pages))}
+    batch = Batch()
+    stored = {page: read_fetch(db, page) for page, _ in read_by_id(db, "fetches", "id", [*pages])}
     for page, given in pages.items():
-        fetch = stored.get(page) or Fetch(page)
         described: dict[str, Any] = {name: given.get(name) for name in _IMPORTED}
-        text = given.get("text", "").encode()
-        batch.add(fetch, Content(make_document(replace(fetch.metadata, **described), text)))
+        fetch = stored.get(page)
+        metadata = replace(fetch.metadata, **described) if fetch else Metadata(**described)
+        document = make_document(metadata, given.get("text", "").encode())
+        batch.add(fetch or Fetch(page), Content(document))
     batch.write(db)
 
 
@@ -83,7 +87,7 @@ def _page_fields(path: Path, line: int, written: str) -> dict[str, str]:
         raise bad_row(path, line, "not JSON Lines, which has one object a line")
     named = {key.strip().lower(): value for key, value in record.items() if value is not None}
     fields = {}
-    for name in named.keys() & {"url", "text", *_IMPORTED}:
+    for name in named.keys() & _KEYS:
         if isinstance(named[name], dict | list):
             raise bad_row(path, line, f"{name!r} must be text")
         fields[name] = str(named[name]).replace("\0", " ").encode(errors="replace").decode()
