@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.generated_sites import serve_generated
+from benchmarks.inputs.generated_sites import serve_generated
+from benchmarks.inputs.sites import fresh_file
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import fresh_file
 
 _HOSTS, _DELAY, _SECONDS = 500, 1.0, 30
 

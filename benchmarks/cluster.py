@@ -18,10 +18,10 @@ from pathlib import Path
 import psutil
 
 import crawlrank
-from benchmarks.generated_shards import generate
-from benchmarks.generated_sites import serve_generated
+from benchmarks.inputs.generated_shards import generate
+from benchmarks.inputs.generated_sites import serve_generated
+from benchmarks.inputs.sites import WORK, fresh_file
 from benchmarks.processes import CRAWLRANK
-from benchmarks.sites import WORK, fresh_file
 from tests.cluster import network
 
 _HOSTS, _HOST_PAGES, _LINKS, _OFF_HOST = 200, 2000, 50, 0.1
@@ -75,7 +75,7 @@ def _processor_time(command):
             sample(last)
 
     ours = {psutil.Process()} | {
-        p for p in psutil.Process().children() if "benchmarks.generated_sites" in p.cmdline()
+        p for p in psutil.Process().children() if "benchmarks.inputs.generated_sites" in p.cmdline()
     }
     sample(first)
     sampler = threading.Thread(target=keep_sampling)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 import crawlrank
-from benchmarks.sites import fresh_file, require, serve_site
+from benchmarks.inputs.sites import fresh_file, require, serve_site
 
 _TOPICS = {"postgresql": ["/sql-*", "/tutorial*"], "python": ["/library/*", "/c-api/*"]}
 _UNSPACED = re.compile("[\u0e00-\u109f\u3005-\u312f\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f]")

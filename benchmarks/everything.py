@@ -15,9 +15,9 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import crawlrank
-from benchmarks import static_sites
+from benchmarks.inputs import static_sites
+from benchmarks.inputs.sites import WORK, free_port, fresh_file, running, serve_folder
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import WORK, free_port, fresh_file, running, serve_folder
 from benchmarks.timed_command import peak_megabytes
 
 _SCALES = {"small": 1, "large": 10}

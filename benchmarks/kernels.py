@@ -15,7 +15,7 @@ import networkit
 import numpy as np
 from scipy.sparse import linalg
 
-from benchmarks import graphs
+from benchmarks.inputs import graphs
 from crawlrank.api.kernels import hits, pagerank
 
 DAMPING = 0.85

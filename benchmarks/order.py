@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from scipy.stats import kendalltau
 
 import crawlrank
-from benchmarks.graphs import DATA
-from benchmarks.sites import WORK, fresh_file, serve_folder, serve_site
+from benchmarks.inputs.graphs import DATA
+from benchmarks.inputs.sites import WORK, fresh_file, serve_folder, serve_site
 
 _GRAPHS = {"wikispeedia": "wikispeedia-links.tsv.gz", "hollins": "hollins.tsv.gz"}
 _BUDGET = 0.05

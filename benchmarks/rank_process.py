@@ -10,9 +10,9 @@ import time
 import numpy as np
 
 import crawlrank
-from benchmarks import graphs
+from benchmarks.inputs import graphs
+from benchmarks.inputs.sites import WORK, fresh_file
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import WORK, fresh_file
 
 _ROUNDS = 5
 
@@ -43,7 +43,9 @@ def race(name):
     for _ in range(_ROUNDS):
         db = copy_of(name)
         ours.append(measure([*CRAWLRANK, "rank", db], None).seconds)
-        theirs.append(measure([sys.executable, "-m", "benchmarks.igraph_job", db], None).seconds)
+        theirs.append(
+            measure([sys.executable, "-m", "benchmarks.peers.igraph_job", db], None).seconds
+        )
     query = (
         "SELECT sum(abs(r.pagerank - i.pagerank)) AS d"
         " FROM ranks AS r JOIN igraph_scores AS i ON id = page"

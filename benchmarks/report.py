@@ -10,8 +10,8 @@ import statistics
 import sys
 import zlib
 
+from benchmarks.inputs.sites import WORK, free_port, fresh_file, running, serve_site
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import WORK, free_port, fresh_file, running, serve_site
 
 _PAGES = 1_000_000
 _WORDS = ["".join(random.Random(n).choices("abcdefghijklmnopqrst", k=7)) for n in range(5000)]

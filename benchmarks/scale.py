@@ -3,9 +3,9 @@
 import time
 
 import crawlrank
-from benchmarks.generated_sites import serve_generated
+from benchmarks.inputs.generated_sites import serve_generated
+from benchmarks.inputs.sites import fresh_file
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import fresh_file
 
 _SITE_PAGES, _LINKS = 4_000_000, 50
 _TIMED_PAGES = 4000

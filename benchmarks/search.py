@@ -12,10 +12,10 @@ import numpy as np
 from Stemmer import Stemmer
 
 import crawlrank
-from benchmarks import judged
-from benchmarks.graphs import DATA
+from benchmarks.inputs import judged
+from benchmarks.inputs.graphs import DATA
+from benchmarks.inputs.sites import crawled, fresh_file
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import crawled, fresh_file
 from crawlrank.analysis.search.query import parse
 from crawlrank.jobs.search.index import open_index
 from crawlrank.jobs.search.options import Options

@@ -17,9 +17,9 @@ from scipy import sparse
 
 import crawlrank
 from benchmarks.correctness import crawl, rows
-from benchmarks.graphs import DATA
+from benchmarks.inputs.graphs import DATA
+from benchmarks.inputs.sites import fresh_file, require, serve_folder, serve_site, site_folder
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import fresh_file, require, serve_folder, serve_site, site_folder
 
 _TARGETS, _SHOWN = 200, 10
 

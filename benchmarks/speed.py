@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import crawlrank
+from benchmarks.inputs.sites import SITES, WORK, fresh_file, require, serve_site
 from benchmarks.processes import CRAWLRANK, measure
-from benchmarks.sites import SITES, WORK, fresh_file, require, serve_site
 
 _SPIDER = WORK / "spider-rs"
 
@@ -23,7 +23,7 @@ def ours(seed, name, *options, interval=None):
 
 def scrapy(seed, _name, interval=None):
     output = fresh_file("scrapy.jsonl")
-    cost = measure([sys.executable, "-m", "benchmarks.scrapy_spider", seed, output], interval)
+    cost = measure([sys.executable, "-m", "benchmarks.peers.scrapy_spider", seed, output], interval)
     return len(output.read_bytes().splitlines()), cost
 
 
@@ -33,7 +33,7 @@ def spider_rs(seed, _name, interval=None):
         packages = [f"@spider-rs/spider-rs{build}@0.0.157" for build in ("", "-linux-x64-gnu")]
         npm = [require("npm", "npm"), "install", "--silent", "--prefix", _SPIDER, *packages]
         subprocess.run(npm, check=True)
-    shutil.copy(Path(__file__).with_name("spider.js"), script)
+    shutil.copy(Path(__file__).with_name("peers") / "spider.js", script)
     cost = measure([require("node", "nodejs"), script, seed, output], interval)
     return len(output.read_bytes().splitlines()), cost
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 
 import crawlrank
-from benchmarks.graphs import DATA
-from benchmarks.sites import fresh_file
+from benchmarks.inputs.graphs import DATA
+from benchmarks.inputs.sites import fresh_file
 
 
 def average_precision(scores, wanted):

@@ -40,7 +40,7 @@ def connect(path: Path, *, create: bool = False, sharded: bool = False) -> Itera
         opened = _private_copy(path) if is_copied else open_file(path, "rwc" if create else "rw")
         with closing(opened) as db:
             if is_old:
-                _migrate(db, version)
+                _migrate(db)
             db.execute(f"PRAGMA query_only = {is_copied}")
             # In WAL mode this can lose the last commits to a power cut, but never corrupts.
             db.execute("PRAGMA synchronous = NORMAL")
@@ -162,14 +162,15 @@ def _private_copy(path: Path) -> Connection:
     return copy
 
 
-def _migrate(db: Connection, version: int) -> None:
+def _migrate(db: Connection) -> None:
     if db.execute("PRAGMA page_count").fetchone() == (0,):
         # Without a journal, a kill at this moment leaves nothing that a reader must roll back.
         db.execute("PRAGMA journal_mode = OFF")
     db.execute("PRAGMA journal_mode = WAL")
-    if version:
-        with transaction(db):
-            schema.migrate(db)
-    else:  # whoever creates a file holds its lock
+    with transaction(db):  # waits for other writers, which a script would not
+        (version,) = db.execute("PRAGMA user_version").fetchone()  # another process may have won
+        if version:
+            schema.migrate(db, version)
+    if not version:  # whoever creates a file holds its job's lock
         schema.create(db)
     fold_log(db)

@@ -47,7 +47,8 @@ COLUMNS = columns()
 values_of = attrgetter(*COLUMNS)
 TYPES = {name: (get_args(hint) or [hint])[0] for name, hint in get_type_hints(Metadata).items()}
 # Files of format 4 have no others, and their views and digests must stay as they are.
-LATER_COLUMNS = columns(Use.PUBLIC)[4:]
+LATER_COLUMNS = COLUMNS[COLUMNS.index("traits") + 1 :]
+LATER_PUBLIC = [name for name in LATER_COLUMNS if name in columns(Use.PUBLIC)]
 
 # The other tables that hold a document, each with its columns of page ids: its own comes first.
 TABLES = {
@@ -86,6 +87,6 @@ class Document(Metadata):
             digest.update(part)
         described: tuple[Any, ...] = (self.title, self.description, self.h1, self.lang)
         described += (self.hreflangs, self.bad_hrefs, canonical, noindex)
-        later = ((name, getattr(self, name)) for name in LATER_COLUMNS)
+        later = ((name, getattr(self, name)) for name in LATER_PUBLIC)
         digest.update(ascii((*described, *(row for row in later if row[1] is not None))).encode())
         return digest.intdigest() >> 1  # SQLite's integers are signed

@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-from crawlrank.storage.document import LATER_COLUMNS
+from crawlrank.storage.document import LATER_PUBLIC
 
 APPLICATION_ID = int.from_bytes(b"CrRk")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*.sql"))
@@ -16,11 +16,10 @@ def create(db: sqlite3.Connection) -> None:
     db.executescript(f"BEGIN IMMEDIATE; {scripts} {_last_step()} COMMIT")
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def migrate(db: sqlite3.Connection, version: int) -> None:
     """Call this inside a transaction."""
     from sqlite_utils import Database, Migrations  # slow, as it imports pandas if that is there
 
-    (version,) = db.execute("PRAGMA user_version").fetchone()  # another process may have won
     migrations = Migrations("crawlrank")
     for script in MIGRATIONS[version:]:
         migrations(name=script.stem)(lambda file, script=script: file.executescript(_read(script)))
@@ -30,7 +29,7 @@ def migrate(db: sqlite3.Connection) -> None:
 
 
 def _last_step() -> str:
-    view = _read(_PAGES_VIEW).format(later="".join(f", fetches.{name}" for name in LATER_COLUMNS))
+    view = _read(_PAGES_VIEW).format(later="".join(f", fetches.{name}" for name in LATER_PUBLIC))
     marks = f"PRAGMA application_id = {APPLICATION_ID};\nPRAGMA user_version = {len(MIGRATIONS)};\n"
     return view + marks
 

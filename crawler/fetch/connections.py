@@ -22,13 +22,14 @@ class Reply:
     def __init__(self, connection: "Connection") -> None:
         self.framer, self._connection = Framer(), connection
         self.error: Exception | None = None
-        self._pieces: list[bytes | memoryview] = []
+        self._pieces: list[bytes] = []
         self._size, self._is_paused = 0, False
         self._news: asyncio.Future[None] | None = None
 
-    def add(self, pieces: list[bytes | memoryview]) -> None:
-        self._pieces += pieces
-        self._size += sum(map(len, pieces))
+    def add(self, piece: bytes = b"") -> None:
+        if piece:
+            self._pieces.append(piece)
+            self._size += len(piece)
         self._set_paused(self._size > _BUFFERED_BYTES and not self.framer.is_complete)
         if self._news and not self._news.done():
             self._news.set_result(None)
@@ -145,7 +146,7 @@ class Connection(asyncio.Protocol):
         reply, framer = self._reply, self._reply.framer
         had_head = framer.has_head
         try:
-            pieces = framer.feed(data)
+            piece = framer.feed(data)
         except Malformed as error:
             self._fail(error)
             framer.has_head = had_head
@@ -154,7 +155,7 @@ class Connection(asyncio.Protocol):
             framer.has_head = False
             self._fail(StaleConnection())
             return
-        reply.add(pieces)
+        reply.add(piece)
         if framer.has_surplus or (framer.is_complete and not framer.keeps_alive):
             self.abort()
         elif framer.is_complete:
@@ -170,12 +171,12 @@ class Connection(asyncio.Protocol):
             self._fail(error)
         if not (reply.framer.is_complete or reply.error):
             self._fail(ConnectionError())
-        reply.add([])
+        reply.add()
         self._sockets.forget(self)
         self._opened.close()
 
     def _fail(self, error: Exception) -> None:
         is_stale = self._requests > 1 and not self._reply.framer.has_head
         self._reply.error = StaleConnection() if is_stale else error
-        self._reply.add([])
+        self._reply.add()
         self.abort()

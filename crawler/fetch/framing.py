@@ -25,7 +25,6 @@ _CONTROL = re.compile(rb"[\x00-\x08\n-\x1f\x7f]")
 _CHUNK_SIZE = re.compile(rb"0*([0-9A-Fa-f]{1,15}) *(?:;.*)?\r?")
 _REWRITTEN = (b"content-length", b"transfer-encoding", b"content-type")
 
-_Pieces = list[bytes | memoryview]
 _Fields = dict[bytes, list[bytes]]
 
 
@@ -34,18 +33,18 @@ class Malformed(ValueError):
 
 
 class Framer:
-    """For one response. `feed` returns pieces of its body."""
+    """For one response. `feed` returns what it has found of its body."""
 
     def __init__(self) -> None:
         self.has_head = self.is_complete = self.has_surplus = False
         self.status, self.keeps_alive = 0, False
         self.fields: list[tuple[bytes, bytes]] = []
-        self._step: Callable[[Framer, bytes], _Pieces] = Framer._head
+        self._step: Callable[[Framer, bytes], bytes] = Framer._head
         self._pending = b""  # of a head or a line
         self._left = HEAD_BYTES  # of the heads, the body, a chunk or the trailers
         self._is_after_chunk = False
 
-    def feed(self, data: bytes) -> _Pieces:
+    def feed(self, data: bytes) -> bytes:
         return self._step(self, data)
 
     def end(self) -> None:
@@ -56,7 +55,7 @@ class Framer:
             self._read_head(self._pending[self._status_line_at(self._pending) :])
             self.has_head = self.status >= 300  # some devices hang up after `Location`
 
-    def _head(self, data: bytes) -> _Pieces:
+    def _head(self, data: bytes) -> bytes:
         usual = None if self._pending else _WELL_FORMED.match(data, 0, self._left)
         if usual and self._begin_usual(usual):
             return self.feed(data[usual.end() :])
@@ -72,7 +71,7 @@ class Framer:
         if len(data) >= _JUNK_BEFORE_STATUS + 4:
             self._status_line_at(data)
         self._pending = data
-        return []
+        return b""
 
     def _begin_usual(self, head: re.Match[bytes]) -> bool:
         """Whether a well-formed head can be taken as it is."""
@@ -91,7 +90,7 @@ class Framer:
         self.keeps_alive = b"close" not in fields.get(b"connection", b"")
         return True
 
-    def _begin(self, step: Callable[["Framer", bytes], _Pieces], left: int) -> None:
+    def _begin(self, step: Callable[["Framer", bytes], bytes], left: int) -> None:
         self._step, self._left, self.has_head = step, left, True
 
     @staticmethod
@@ -135,19 +134,19 @@ class Framer:
         else:
             self._begin(Framer._chunks if is_chunked else Framer._until_closed, 0)
 
-    def _sized(self, data: bytes) -> _Pieces:
+    def _sized(self, data: bytes) -> bytes:
         if len(data) < self._left:
             self._left -= len(data)
-            return [data]
+            return data
         self._complete(data[self._left :])
-        return [data[: self._left]]
+        return data[: self._left]
 
-    def _until_closed(self, data: bytes) -> _Pieces:
-        return [data]
+    def _until_closed(self, data: bytes) -> bytes:
+        return data
 
-    def _chunks(self, data: bytes) -> _Pieces:
+    def _chunks(self, data: bytes) -> bytes:
         data, at = self._pending + data, 0
-        parts: _Pieces = []
+        parts: list[memoryview] = []
         while True:
             if self._left:
                 parts.append(part := memoryview(data)[at : at + self._left])
@@ -156,7 +155,7 @@ class Framer:
                 self._pending = data[at:]
                 if len(self._pending) > _CHUNK_LINE_BYTES or self._pending[:1] not in _LINE_STARTS:
                     raise Malformed("a chunk without a size")
-                return parts
+                return b"".join(parts)  # a view would keep all that was read in memory
             line, at = data[at:end], end + 1
             if self._is_after_chunk:
                 if line not in (b"\r", b""):
@@ -169,24 +168,24 @@ class Framer:
                 if not self._left:
                     self._pending = b""
                     self._begin(Framer._trailers, HEAD_BYTES)
-                    return parts + self._trailers(data[end:])
+                    return b"".join(parts) + self._trailers(data[end:])
 
-    def _trailers(self, data: bytes) -> _Pieces:
+    def _trailers(self, data: bytes) -> bytes:
         data = self._pending + data
         if end := _END_OF_HEAD.search(data):
             self._complete(data[end.end() :])
-            return []
+            return b""
         self._pending, self._left = data[-2:], self._left - len(data)
         if self._left < 0:
             raise Malformed(f"trailers larger than {HEAD_BYTES:,} bytes")
-        return []
+        return b""
 
     def _complete(self, surplus: bytes) -> None:
         self._step, self.is_complete, self.has_surplus = Framer._surplus, True, bool(surplus)
 
-    def _surplus(self, data: bytes) -> _Pieces:
+    def _surplus(self, data: bytes) -> bytes:
         self.has_surplus = True
-        return []
+        return b""
 
 
 def _read_fields(lines: list[bytes]) -> _Fields:

@@ -35,15 +35,17 @@ class Forkserver:
 
     def start_as_copy(self) -> None:
         """Spares an interpreter's start. Only for a process that has no threads or open files."""
-        self._control, theirs = socket.socketpair()
+        ours, theirs = socket.socketpair()
         with theirs:
-            if os.fork() == 0:  # which drops the child's `_control`
+            if os.fork() == 0:
                 with _then_exit():
+                    ours.close()
                     os.setsid()
                     os.dup2(theirs.fileno(), 0)
                     theirs.close()
                     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
                     serve()
+        self._control = ours
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

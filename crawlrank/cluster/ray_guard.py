@@ -3,7 +3,7 @@
 Left alone, Ray writes down the command line with any password in it, prints every call that it
 retries on standard output, and opens a local cluster to the machine's network. It has options for
 none of these, so private names are replaced while it starts. Since an upgrade may drop such a name
-or stop using it, each must exist, and what Ray then did is checked.
+or stop using it, each must exist, and the command line and addresses that Ray took are checked.
 """
 
 import logging

@@ -2,6 +2,7 @@ import gzip
 import os
 import re
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -136,6 +137,7 @@ def test_the_sentences_of_older_formats_get_their_causes(monkeypatch):
     walled = "kept from an earlier crawl; now HTTP 403"
     with monkeypatch.context() as patch:
         patch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:4])
+        patch.setattr(schema, "LATER_PUBLIC", [])
         with connect(Path("old.db"), create=True) as db:
             db.executemany("INSERT INTO fetches (reason) VALUES (?)", zip([*sentences, walled]))
             db.executescript("""
@@ -192,3 +194,13 @@ def test_an_upgrade_that_fails_leaves_none_of_its_earlier_steps(monkeypatch, tmp
         patch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, *scripts])
         crawlrank.open("file.db").status()
     assert crawlrank.open("file.db").sql("SELECT target FROM links") == [{"target": "b"}]
+
+
+def test_creating_a_file_waits_for_another_writer():
+    other = sqlite3.connect("new.db", isolation_level=None, check_same_thread=False)
+    other.executescript("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE")
+    release = threading.Timer(0.5, other.close)
+    release.start()
+    with connect(Path("new.db"), create=True) as db:
+        assert db.execute("SELECT count(*) FROM pages").fetchone() == (0,)
+    release.join()

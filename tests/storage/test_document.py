@@ -27,7 +27,7 @@ def by(author):
     return route
 
 def authors(file):
-    return [row["author"] for row in crawlrank.open(file).sql("SELECT author FROM pages")]
+    return [row["trial"] for row in crawlrank.open(file).sql("SELECT trial FROM pages")]
 
 site = Site({"/": by("Ann")}, port=PORT)
 assert authors("site.db") == [None]
@@ -39,9 +39,9 @@ assert authors("archive.db") == ["Ann"]
 site.routes["/"] = by("Bo")
 assert crawlrank.crawl("site.db", delay=0, refresh=True).changes == {"changed": 1}
 db = crawlrank.open("site.db")
-assert [row["detail"] for row in db.diff("archive.db") if row["change"] == "content"] == ["author"]
+assert [row["detail"] for row in db.diff("archive.db") if row["change"] == "content"] == ["trial"]
 db.export("corpus.jsonl")
-assert json.load(open("corpus.jsonl"))["author"] == "Bo"
+assert json.load(open("corpus.jsonl"))["trial"] == "Bo"
 crawlrank.load("corpus.db", pages="corpus.jsonl")
 assert authors("corpus.db") == ["Bo"]
 
@@ -63,13 +63,13 @@ def test_a_new_field_takes_two_files_and_a_migration(serve, crawl, tmp_path):
     crawl(site)
     site.stop()
     copy = Path(shutil.copytree(CHECKOUT / "crawlrank", tmp_path / "next" / "crawlrank"))
-    insert(copy / "storage/document.py", "\ndef columns", "    author: str | None = _column(None)")
-    reading = '        self.author = headers.get("x-writer", [None])[0]'
+    insert(copy / "storage/document.py", "\ndef columns", "    trial: str | None = _column(None)")
+    reading = '        self.trial = headers.get("x-writer", [None])[0]'
     insert(
         copy / "crawler/extract/directives.py", '        for value in headers.get("link"', reading
     )
-    script = copy / f"storage/migrations/{len(schema.MIGRATIONS) + 1:04}_author.sql"
-    script.write_text("ALTER TABLE fetches ADD COLUMN author TEXT;\n")
+    script = copy / f"storage/migrations/{len(schema.MIGRATIONS) + 1:04}_trial.sql"
+    script.write_text("ALTER TABLE fetches ADD COLUMN trial TEXT;\n")
     program = USE_THE_FIELD.replace("PORT", str(site.server_port))
     environment = os.environ | {"PYTHONPATH": f"{copy.parent}{os.pathsep}{CHECKOUT}"}
     done = subprocess.run(

@@ -193,7 +193,7 @@ def test_framing_does_not_depend_on_how_the_bytes_arrive():
     def read(pieces):
         framer = Framer()
         try:
-            body = b"".join([out for piece in pieces for out in framer.feed(piece)])
+            body = b"".join(map(framer.feed, pieces))
             framer.end()
         except Malformed:
             return None
@@ -273,3 +273,13 @@ def test_a_sitemap_that_inflates_to_nothing_for_ever_meets_the_timeout(crawl):
     with RawSite({"/": [plain()], "/sitemap.xml": [bomb]}) as site:
         db = crawl(site, timeout=0.3, rank=False)
     assert any("timeout" in str(row["value"]) for row in db.status())
+
+
+def test_a_body_that_is_not_read_yet_holds_only_its_content_in_memory():
+    framer = Framer()
+    framer.feed(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+    tracemalloc.start()
+    unread = [framer.feed(b"1;%b\r\nx\r\n" % (b"e" * 15_000)) for _ in range(200)]
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert b"".join(unread) == b"x" * 200 and held < 1_000_000

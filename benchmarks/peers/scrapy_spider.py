@@ -1,4 +1,4 @@
-"""Scrapy, tuned for speed: `python -m benchmarks.scrapy_spider SEED OUTPUT.jsonl`."""
+"""Scrapy, tuned for speed: `python -m benchmarks.peers.scrapy_spider SEED OUTPUT.jsonl`."""
 
 import sys
 from urllib.parse import urljoin

@@ -1,6 +1,6 @@
 """A fast server of made-up sites on loopback addresses.
 
-`python -m benchmarks.generated_sites PORT HOSTS PAGES LINKS LATENCY OFF_HOST LOG`. Each page has
+`python -m benchmarks.inputs.generated_sites PORT HOSTS PAGES LINKS LATENCY OFF_HOST LOG`. Each page has
 its own words and links to random pages, the share OFF_HOST of them on other hosts. LOG gets the
 time and the host of each request.
 """
@@ -14,7 +14,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.sites import free_port, fresh_file, running
+from benchmarks.inputs.sites import free_port, fresh_file, running
 
 _SO_TIMESTAMPNS = 35
 _WORDS = ["".join(random.Random(n).choices("abcdefghijklmnopqrst", k=6)) for n in range(5000)]

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks.graphs import DATA
-from benchmarks.sites import site_folder
+from benchmarks.inputs.graphs import DATA
+from benchmarks.inputs.sites import site_folder
 
 SAMPLE = 200
 

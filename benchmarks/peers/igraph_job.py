@@ -1,4 +1,4 @@
-"""What `rank` does, as a script on igraph: `python -m benchmarks.igraph_job DB`."""
+"""What `rank` does, as a script on igraph: `python -m benchmarks.peers.igraph_job DB`."""
 
 import sqlite3
 import sys

@@ -9,7 +9,7 @@ import uuid
 
 import numpy as np
 
-from benchmarks.sites import WORK
+from benchmarks.inputs.sites import WORK
 
 _VOCABULARY, _PAGES_PER_FOLDER, _SUBFOLDERS, _SECTIONS = 100_000, 50, 8, 12
 _SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]

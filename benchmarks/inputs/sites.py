@@ -10,7 +10,7 @@ from pathlib import Path
 
 import crawlrank
 
-WORK = Path(__file__).resolve().parent.parent / ".bench"
+WORK = Path(__file__).resolve().parents[2] / ".bench"
 
 # The package, the folder to serve, and the first page.
 SITES = {

@@ -1,0 +1,1 @@
+"""The sites, graphs and judgements that the benchmarks run on."""
