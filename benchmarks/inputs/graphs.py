@@ -20,6 +20,13 @@ def cnr_2000(data: Path = DATA) -> sparse.csr_array:
     return _matrix(links.max() + 1, links[:, 0], links[:, 1])
 
 
+def cnr_2000_shuffled(data: Path = DATA) -> sparse.csr_array:
+    """Its own ids follow its URLs, which keeps most links near each other in memory."""
+    links = cnr_2000(data).tocoo()
+    ids = np.random.default_rng(0).permutation(links.shape[0]).astype(np.int32)
+    return _matrix(len(ids), ids[links.row], ids[links.col])
+
+
 def wikispeedia(data: Path = DATA) -> sparse.csr_array:
     with gzip.open(_existing(data / "graphs/wikispeedia-links.tsv.gz"), "rt") as lines:
         next(lines)
@@ -69,6 +76,7 @@ def power_law(nodes: int, links: int, seed: int = 0) -> sparse.csr_array:
 
 LOADERS: dict[str, Callable[[Path], sparse.csr_array]] = {
     "cnr-2000": cnr_2000,
+    "cnr-2000-shuffled": cnr_2000_shuffled,
     "wikispeedia": wikispeedia,
     "openjdk": openjdk,
     "generated": generated,
