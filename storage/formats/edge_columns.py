@@ -95,6 +95,10 @@ def _by_shape(path: Path, sample: list[NumberedRow]) -> Layout:
         ends = (source, source + 1)
         if is_named and is_unique and len(rows) > 1 and not _reappears(sample, start, ends):
             raise _header_or_link(path, line, cells, ends)
+        if _shape([cells], source + 2) == "text" and _shape(rows[1:], source + 2) == "number":
+            names = cells[source:][:3]
+            question = f"a weight must be a number, not {names[2]!r}. Is this a header?"
+            raise _ask(path, line, question, repr(",".join(names)))
     line = sample[start][0]
     widths = Counter(max(i for i, cell in enumerate(row) if cell) + 1 for row in rows[start:])
     width = widths.most_common(1)[0][0] - source

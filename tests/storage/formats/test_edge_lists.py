@@ -75,6 +75,7 @@ def test_screaming_frog():
         ("a,b,1\nb,c,-1\n", "line 2: a weight must be"),
         ("a,b,1\nb,c,NaN\n", "line 2: a weight must be"),
         ("a,b,n/a\nb,c,1\nc,a,2\n", "line 1: a weight must be"),
+        ("a,b,cosine\nb,c,1\nc,a,2\n", "line 1: .*header.*--columns 'a,b,cosine'"),
         (",2\n2,3\n3,1\n", "line 1: a link needs"),
         ("a,b,0\n", "every weight is 0"),
         ("a;b;1,234\n", "line 1: is the ','"),
