@@ -1,8 +1,8 @@
 """A fast server of made-up sites on loopback addresses.
 
-`python -m benchmarks.inputs.generated_sites PORT HOSTS PAGES LINKS LATENCY OFF_HOST LOG`. Each page has
-its own words and links to random pages, the share OFF_HOST of them on other hosts. LOG gets the
-time and the host of each request.
+`python -m benchmarks.inputs.generated_sites PORT HOSTS PAGES LINKS LATENCY OFF_HOST LOG`. Each page
+has its own words and links to random pages, the share OFF_HOST of them on other hosts. LOG gets
+the time and the host of each request.
 """
 
 import asyncio

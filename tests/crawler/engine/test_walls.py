@@ -232,10 +232,11 @@ def test_small_budgets_get_a_refresh_with_removed_pages_to_its_end(wall, crawl):
     crawl(wall)
     for path in ("/docs/1", "/docs/2", "/blog/2"):
         del wall.routes[path]
-    outcomes = [crawl(refresh=True, max_pages=5).summary.outcome]
-    while outcomes[-1] != "done" and len(outcomes) < 15:
-        outcomes.append(crawl(max_pages=5).summary.outcome)
-    assert outcomes[-1] == "done"
+    summary = crawl(refresh=True, max_pages=5).summary
+    # In some orders of answers the removed pages stay in doubt, and take a part of every budget.
+    while summary.outcome != "done":
+        queued, summary = summary.queued, crawl(max_pages=5).summary
+        assert summary.outcome == "done" or summary.queued < queued
     assert rows("site.db", "SELECT change, count(*) FROM changes GROUP BY 1") == [("gone", 3)]
 
 
