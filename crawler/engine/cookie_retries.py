@@ -1,4 +1,4 @@
-"""Probing for a page once more, with the cookies that may open it."""
+"""Asking for a page once more, with the cookies that may open it."""
 
 from crawlrank.crawler.engine.revocations import Revocations
 from crawlrank.crawler.engine.state import CrawlState

@@ -11,6 +11,7 @@ from crawlrank.config import limits
 from crawlrank.config.causes import Cause
 from crawlrank.config.errors import CrawlrankError
 from crawlrank.config.settings import Settings
+from crawlrank.config.statuses import GONE, is_success
 from crawlrank.crawler.extract.extractor import Response, read_headers
 from crawlrank.crawler.fetch.connections import Reply, Sockets, StaleConnection
 from crawlrank.crawler.fetch.content_codings import (
@@ -73,10 +74,10 @@ class Fetcher:
                         request.url, reply.framer.status, read_headers(reply.framer.fields)
                     )
                     download = Download(response, self._clock() - started)
-                    if reply.framer.status == 407:
+                    if response.status == 407:
                         reason = "the proxy wants a login (407)"
                         return Visit(cause=Cause.PROXY_REFUSED, reason=reason)
-                    if 200 <= reply.framer.status < 300 and _wants_body(request.purpose, response):
+                    if is_success(response.status) and _wants_body(request.purpose, response):
                         return await self._read(request.purpose, download, reply, deadline)
                     if _wants_error_body(request.purpose, response):
                         deadline.reschedule(None)  # the status stands, however slow the body
@@ -185,7 +186,7 @@ def _wants_body(purpose: int, response: Response) -> bool:
 
 
 def _wants_error_body(purpose: int, response: Response) -> bool:
-    is_refusal = 400 <= response.status < 600 and response.status not in (404, 410)
+    is_refusal = 400 <= response.status < 600 and response.status not in GONE
     return is_refusal and purpose <= Purpose.SEED and response.is_html()
 
 
